@@ -1,0 +1,17 @@
+"""The two errors that every layer shares."""
+
+
+class SwitchboardError(Exception):
+    """A mistake the user can mend. The message names the cause and the cure, and is shown as it is."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython's hook: a notebook shows the sentence instead of forty frames of library code.
+        return [f"{type(self).__name__}: {self}"]
+
+
+class RecordingMiss(BaseException):
+    """With SWITCHBOARD_RECORDINGS=only, a request had no recording.
+
+    It is not an `Exception` on purpose. Retries, fallbacks and tool-error handlers catch those, and would
+    turn a stale recording into a test that passes by another path.
+    """

@@ -1,0 +1,1 @@
+"""Cases, scorers and experiments for any LangGraph graph."""

@@ -1,0 +1,1 @@
+"""Web search, the search agent, chunking and retrieval."""

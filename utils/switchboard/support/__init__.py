@@ -1,0 +1,1 @@
+"""ConnectTel, a fictional carrier, and the support system built on its records."""

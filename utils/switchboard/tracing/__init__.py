@@ -1,0 +1,1 @@
+"""Traces of graph runs: collecting, storing and exporting them."""

@@ -1,0 +1,1 @@
+"""Drawings, charts and widgets for notebooks."""
