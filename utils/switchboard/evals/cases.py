@@ -1,0 +1,53 @@
+"""A case is a question and what counts as success. Fill in only what you want scored."""
+
+import hashlib
+import json
+import random
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from switchboard.errors import SwitchboardError
+
+LIST_FIELDS = ("answers", "expected_workers", "expected_tools", "tags", "history")
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    question: str
+    answers: list[str] = field(default_factory=list)  # any one of them is right
+    expected_doc: str | None = None
+    expected_workers: list[str] | None = None  # None: not specified; []: none should run
+    expected_tools: list[str] | None = None  # likewise
+    history: list[str] = field(default_factory=list)  # the customer's earlier turns
+    tags: list[str] = field(default_factory=list)
+    # A labelled reply, for testing a judge: is `answer` supported by `context`?
+    context: str | None = None
+    answer: str | None = None
+    grounded: bool | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in LIST_FIELDS:
+            if isinstance(value := getattr(self, name), str):  # it would be scored letter by letter
+                raise SwitchboardError(f"Case {self.id}: {name} must be a list, so write {name}={[value]}.")
+
+
+def sample(cases: Sequence[Case], n: int | None, seed: int = 0) -> list[Case]:
+    """`n` cases at random, in their original order; all of them if `n` is None or too large.
+
+    With one seed, a larger sample contains every smaller one, so its first replies are already recorded.
+    """
+    if n is not None and n < 1:
+        raise SwitchboardError(f"A sample of {n} cases measures nothing: ask for 1 or more.")
+    # Python promises the same `random()` sequence in every version, and does not for `sample` or `shuffle`.
+    draw = random.Random(seed).random
+    shuffled = sorted(range(len(cases)), key=lambda _: draw())
+    return [cases[index] for index in sorted(shuffled[:n])]
+
+
+def dataset_hash(cases: Sequence[Case]) -> str:
+    """A short name for these cases' content, whatever their order or file format."""
+    rows = sorted(json.dumps(asdict(case), sort_keys=True, default=str) for case in cases)
+    return hashlib.sha256("\n".join(rows).encode()).hexdigest()[:12]
