@@ -1,0 +1,126 @@
+"""Sentence embeddings on the CPU. The model loads on first use, and a document is embedded only once."""
+
+import hashlib
+import json
+import os
+import re
+import sqlite3
+import sys
+import threading
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from langchain_core.embeddings import Embeddings
+
+from switchboard import settings
+from switchboard.errors import SwitchboardError
+
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+# Both libraries read these as they are imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+DEFAULT = "Xenova/all-MiniLM-L6-v2"
+# Pinned, because retrieved text goes into recorded prompts.
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "onnx/model.onnx")
+VECTORS_FILE = "vectors-v1.sqlite"
+SAVE_EVERY = 256  # texts; an interrupted run keeps what it had done
+
+_loading = threading.Lock()
+
+
+class LocalEmbeddings(Embeddings):
+    """Unit-length vectors from an ONNX model. Documents are cached on disk by the hash of their text."""
+
+    def __init__(self, name: str = DEFAULT) -> None:
+        self.name = name
+
+    def embed_query(self, text: str) -> list[float]:
+        return self.compute([text])[0].tolist()
+
+    def embed_documents(self, texts: list[str]) -> list[list[float]]:
+        return self.matrix(texts).tolist()
+
+    def matrix(self, texts: list[str]) -> np.ndarray:
+        """`embed_documents` as one float32 array, a row a text."""
+        path = _folder(self.name) / VECTORS_FILE
+        keys = [hashlib.sha256(text.encode(errors="replace")).digest() for text in texts]
+        try:
+            with closing(sqlite3.connect(path, timeout=60)) as db:
+                db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+                select = "SELECT key, vector FROM vectors WHERE key = ?"
+                saved = dict(row for key in keys for row in db.execute(select, (key,)))
+                missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in saved}
+                # A batch is padded to its longest text, so texts of like length go together.
+                order = sorted(missing, key=lambda key: len(missing[key]))
+                for start in range(0, len(order), SAVE_EVERY):
+                    batch = order[start : start + SAVE_EVERY]
+                    vectors = self.compute([missing[key] for key in batch])
+                    rows = [(key, vector.tobytes()) for key, vector in zip(batch, vectors, strict=True)]
+                    with db:
+                        db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+                    saved.update(rows)
+        except sqlite3.DatabaseError as error:
+            raise SwitchboardError(f"Cannot use {path} ({error}): delete it, and it is rebuilt.") from None
+        return np.array([np.frombuffer(saved[key], dtype=np.float32) for key in keys], dtype=np.float32)
+
+    def compute(self, texts: list[str]) -> np.ndarray:
+        """Run the model, without the cache. Text past its limit (512 tokens by default) is ignored."""
+        with _loading:
+            model = _load(self.name)
+        # The tokenizer rejects half a surrogate pair, which a cut-off emoji leaves behind.
+        clean = [text.encode(errors="replace").decode() for text in texts]
+        return np.array(list(model.embed(clean, batch_size=32)), dtype=np.float32)
+
+
+def get_embeddings(name: str = DEFAULT) -> LocalEmbeddings:
+    """`name` is a Hugging Face repository that holds a mean-pooled sentence model as onnx/model.onnx."""
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
+        raise SwitchboardError(f"{name!r} is not a Hugging Face repository: write it like {DEFAULT}.")
+    return LocalEmbeddings(name)
+
+
+def prepare_embeddings(name: str = DEFAULT) -> Path:
+    """Download the model unless the cache has it, and return its folder."""
+    folder = _folder(name)
+    if missing := [file for file in FILES if not (folder / file).is_file()]:
+        from huggingface_hub import hf_hub_download
+
+        size = " (90 MB)" if name == DEFAULT else ""
+        print(f"Downloading the embedding model {name}{size}. This happens once.", file=sys.stderr)
+        revision = DEFAULT_REVISION if name == DEFAULT else None
+        try:
+            for file in missing:
+                hf_hub_download(name, file, revision=revision, local_dir=folder)
+        except Exception as error:
+            raise SwitchboardError(
+                f"Could not download {file} of {name} from huggingface.co ({type(error).__name__}): check "
+                "the name, the network and the disk, or copy the SWITCHBOARD_CACHE folder from a machine "
+                "that has run `switchboard prepare`."
+            ) from None
+    return folder
+
+
+def _folder(name: str) -> Path:
+    folder = settings.cache() / "embeddings" / name.replace("/", "--")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@cache
+def _load(name: str) -> "TextEmbedding":
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    folder = prepare_embeddings(name)
+    alias = f"switchboard/{name}"  # fastembed refuses a name that it already lists
+    if all(known["model"] != alias for known in TextEmbedding.list_supported_models()):
+        size = json.loads((folder / "config.json").read_text(encoding="utf-8"))["hidden_size"]
+        TextEmbedding.add_custom_model(alias, PoolingType.MEAN, True, ModelSource(hf=name), size)
+    return TextEmbedding(alias, cache_dir=str(folder), specific_model_path=str(folder), cuda=False)
