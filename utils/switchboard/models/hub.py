@@ -1,0 +1,65 @@
+"""Files from the Hugging Face Hub, with each way of failing put in a sentence."""
+
+import errno
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from switchboard.errors import SwitchboardError
+from switchboard.models.spec import DEFAULT_MODEL, DEFAULT_REVISION
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+SHARD_INDEX = "model.safetensors.index.json"
+
+
+def download(repository: str, files: list[str], folder: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    with _explained(repository):
+        for file in files:
+            hf_hub_download(repository, file, revision=_revision(repository), local_dir=folder)
+
+
+def size(repository: str, files: list[str]) -> int:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    with _explained(repository):
+        urls = [hf_hub_url(repository, file, revision=_revision(repository)) for file in files]
+        return sum(get_hf_file_metadata(url).size or 0 for url in urls)
+
+
+def weight_files(repository: str, folder: Path) -> list[str]:
+    """The checkpoint's one file, or its shards."""
+    from huggingface_hub import file_exists
+
+    with _explained(repository):
+        if file_exists(repository, "model.safetensors", revision=_revision(repository)):
+            return ["model.safetensors"]
+    download(repository, [SHARD_INDEX], folder)
+    return sorted(set(json.loads((folder / SHARD_INDEX).read_text(encoding="utf-8"))["weight_map"].values()))
+
+
+def _revision(repository: str) -> str | None:
+    return DEFAULT_REVISION if repository == DEFAULT_MODEL else None
+
+
+@contextmanager
+def _explained(repository: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EACCES, errno.EROFS):
+            raise  # the disk's fault, which the caller explains
+        response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+        if isinstance(error, ValueError) or getattr(response, "status_code", 0) in (401, 403, 404):
+            raise SwitchboardError(
+                f"Hugging Face has no public model {repository} with the files needed: check the name in "
+                "SWITCHBOARD_MODEL."
+            ) from None
+        raise SwitchboardError(
+            f"Could not download {repository} from huggingface.co: check the network and run this again, or "
+            "copy the SWITCHBOARD_CACHE folder from a machine that has run `switchboard prepare`."
+        ) from None

@@ -1,0 +1,48 @@
+"""Which model a setting names."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from switchboard import settings
+from switchboard.errors import SwitchboardError
+
+Role = Literal["worker", "supervisor", "judge"]
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# Pinned, so that a live reply comes from the very weights that made the recordings.
+DEFAULT_REVISION = "31b70e2e869a7173562077fd711b654946d38674"
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    provider: Literal["local", "openai"]
+    name: str
+
+    @property
+    def is_local(self) -> bool:
+        return self.provider == "local"
+
+    @property
+    def label(self) -> str:
+        """The model as a setting would spell it."""
+        return f"{self.provider}:{self.name}"
+
+    @classmethod
+    def parse(cls, text: str, source: str = "The model") -> "ModelSpec":
+        provider, _, name = (part.strip() for part in text.partition(":"))
+        if provider.lower() == "local":
+            return cls("local", name or DEFAULT_MODEL)
+        if provider.lower() == "openai" and name:
+            return cls("openai", name)
+        # The value is not repeated: a key pasted on the wrong line would end up on screen.
+        raise SwitchboardError(f"{source} names no known kind of model: use local, local:REPOSITORY or openai:NAME.")
+
+
+def model_spec(role: Role = "worker") -> ModelSpec:
+    """The model that the settings choose for a role."""
+    if role not in get_args(Role):
+        raise SwitchboardError(f"There is no role {role!r}: use one of {', '.join(get_args(Role))}.")
+    for name in (f"SWITCHBOARD_MODEL_{role.upper()}", "SWITCHBOARD_MODEL"):
+        if value := settings.setting(name):
+            return ModelSpec.parse(value, name)
+    return ModelSpec.parse("local")
