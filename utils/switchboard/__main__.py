@@ -1,0 +1,3 @@
+from switchboard.course.cli import main
+
+raise SystemExit(main())
