@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Kind = Literal["run", "agent", "node", "model", "tool", "retriever", "internal"]
+Kind = Literal["run", "agent", "node", "model", "tool", "retriever"]
 
 
 @dataclass
@@ -27,9 +27,11 @@ class Span:
     error: str | None = None
     args: dict[str, Any] = field(default_factory=dict)  # tools only
     output: str = ""  # a tool's result, or a model's reply
-    handoff: bool = False  # a tool that only passes control to another agent
+    sources: list[dict[str, Any]] = field(default_factory=list)  # what a tool or retriever cites
+    handoff: bool = False  # a tool that passes the work to another agent
     model: str | None = None
     source: str | None = None  # of a model's reply: "recorded", "live" or "scripted"
+    stamped_seconds: float | None = None  # how long the local model says it took; None for any other model
     prompt_tokens: int = 0
     completion_tokens: int = 0
     attributes: dict[str, Any] = field(default_factory=dict, repr=False)
@@ -70,7 +72,7 @@ class Run:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0  # from question to answer, with recorded calls at their recorded length
-    model_seconds: float = 0.0  # the sum over model calls, so the same on every replay
+    model_seconds: float = 0.0  # the sum over real model calls, so the same on every replay
     cost: float | None = 0.0  # US dollars; None when a model has no price
     tags: list[str] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)  # each parent before its children
@@ -83,6 +85,11 @@ class Run:
     def source(self) -> str:
         """Where the replies came from: "recorded", "live", "scripted", or a count of each."""
         return describe_sources([self])
+
+    @property
+    def visits(self) -> list[str]:
+        """Every agent that ran, in order and with repeats, where `workers` names each once."""
+        return [span.name for span in self.spans if span.kind == "agent"]
 
     def audit_trail(self) -> list[dict[str, Any]]:
         """Who called which tool with what, handoffs included."""

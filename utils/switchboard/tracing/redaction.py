@@ -1,0 +1,90 @@
+"""Keeps keys out of every trace, and personal data out of the traces that leave the machine.
+
+Every repeat in these patterns is bounded, or cannot be retried from inside itself, so time grows linearly.
+"""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+from switchboard import settings
+
+SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|SECRET|TOKEN|PASSWORD)$", re.IGNORECASE)
+# Hiding a stand-in such as "ollama" or "password" would only garble answers that use the word.
+STAND_IN = re.compile(r".{0,7}|[a-z]{8,11}")
+
+KEY = re.compile(
+    r"(?<![A-Za-z0-9])(?:(?:sk-|pk-lf-|tvly-|lsv2_|pcsk_|hf_|ghp_|AIza)[\w-]{16,}|eyJ[\w.-]{30,})"
+    r"|(?<=Bearer )[\w.~+/=-]{16,}"
+)
+EMAIL = re.compile(r"\w[\w.%+'-]{0,63}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
+# A number stands alone unless it is an amount, a decimal's tail, or part of an id such as CH-1042.
+ALONE = r"(?<![A-Za-z0-9_$£€])(?<![A-Z0-9]-)(?<!\d[.,])(?<![a-f]-)"
+ENDS = r"(?![A-Za-z0-9_]|\.\d|-[0-9a-f])"
+CARD = re.compile(
+    rf"{ALONE}(?:[2-6]\d{{3}}(?:(?:[ .-]\d{{4}}){{3}}|[ -]\d{{6}}[ -]\d{{4,5}})|(\d{{13,19}})){ENDS}"
+)
+PHONE = re.compile(
+    rf"""(?: (?<!\d)\+[1-9](?:[ .()-]{{0,2}}\d){{7,14}}                     # +44 20 7946 0958
+      | {ALONE}(?:1[ .-]?)?(?:\([2-9]\d\d\)|[2-9]\d\d)[ .-]?\d{{3}}[ .-]?\d{{4}}  # (415) 555-0134
+      | {ALONE}\(?0[1-9]\d{{1,3}}\)?[ -]?\d{{3,4}}[ -]?\d{{3,4}}             # 020 7946 0958
+      | {ALONE}[2-9]\d\d-(?![1-9]\d00)\d{{4}}                               # 555-0134, but not 500-1000
+    )(?:x\d{{1,5}})?{ENDS}""",
+    re.VERBOSE,
+)
+# Many attributes hold JSON, where a line break is a backslash and a letter that belongs to no word.
+JSON_ESCAPE = re.compile(r"(\\[nrt])")
+
+
+def redact(text: str) -> str:
+    """Replace e-mail addresses, phone numbers, card numbers and keys. Amounts, dates and ids are left alone."""
+    return _patterns(hide_secrets(text))
+
+
+def redact_all(value: Any) -> Any:
+    """`redact` every string in nested lists and dicts."""
+    return _map_text(hide_secrets(value), _patterns)
+
+
+def hide_secrets(value: Any) -> Any:
+    """Replace the values of secret settings, in a string or in nested lists and dicts."""
+    path = settings.env_file()
+    everything = [*os.environ.items(), *(settings.read_env_file(path).items() if path else [])]
+    values = {text.strip() for name, text in everything if SECRET_NAME.search(name)}
+    values = {text for text in values if not STAND_IN.fullmatch(text)}
+    secrets = sorted(values | {json.dumps(text)[1:-1] for text in values}, key=len, reverse=True)
+
+    def hide(text: str) -> str:
+        for secret in secrets:
+            text = text.replace(secret, "[key]")
+        return text
+
+    return _map_text(value, hide)
+
+
+def _patterns(text: str) -> str:
+    pieces = []
+    for piece in JSON_ESCAPE.split(text):
+        piece = KEY.sub("[key]", piece)
+        piece = EMAIL.sub("[email]", piece) if "@" in piece else piece
+        piece = CARD.sub(lambda found: found[0] if found[1] and not _luhn(found[1]) else "[card]", piece)
+        pieces.append(PHONE.sub("[phone]", piece))
+    return "".join(pieces)
+
+
+def _luhn(digits: str) -> bool:
+    """The check digit that tells a card from any other long number."""
+    doubled = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(digits)))
+    return sum(sum(divmod(number, 10)) for number in doubled) % 10 == 0
+
+
+def _map_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {_map_text(key, change): _map_text(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_map_text(item, change) for item in value]
+    return value

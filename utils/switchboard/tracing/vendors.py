@@ -1,0 +1,120 @@
+"""Where SWITCHBOARD_EXPORT sends traces. Every vendor takes OTLP over HTTP; only address and headers differ."""
+
+import base64
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from switchboard.errors import SwitchboardError
+from switchboard.settings import secret, setting
+
+PROJECT = "switchboard"
+
+
+@dataclass(frozen=True)
+class Destination:
+    name: str
+    url: str
+    headers: dict[str, str] = field(repr=False)
+    resource: dict[str, str] = field(default_factory=dict)
+
+
+def _url(names: list[str], default: str, path: str) -> str:
+    name = next((name for name in names if setting(name)), names[0])
+    base = setting(name, default).rstrip("/")
+    try:
+        parts = urlsplit(base)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise SwitchboardError(f"{name} is not an address: write it like {default}.")
+    return base.removesuffix(path) + path
+
+
+def _header(name: str, default: str) -> str:
+    value = setting(name, default)
+    if not (value.isascii() and value.isprintable()):
+        raise SwitchboardError(
+            f"{name} is sent in an HTTP header: use only ASCII letters, digits and punctuation."
+        )
+    return value
+
+
+def _langsmith() -> Destination:
+    return Destination(
+        "LangSmith",
+        _url(["LANGSMITH_ENDPOINT"], "https://api.smith.langchain.com", "/otel/v1/traces"),
+        {
+            "x-api-key": secret("LANGSMITH_API_KEY", "Export to LangSmith"),
+            "Langsmith-Project": _header("LANGSMITH_PROJECT", PROJECT),
+        },
+    )
+
+
+def _langfuse() -> Destination:
+    pair = ":".join(secret(f"LANGFUSE_{half}_KEY", "Export to Langfuse") for half in ("PUBLIC", "SECRET"))
+    return Destination(
+        "Langfuse",
+        _url(
+            ["LANGFUSE_BASE_URL", "LANGFUSE_HOST"], "https://cloud.langfuse.com", "/api/public/otel/v1/traces"
+        ),
+        {
+            "Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}",
+            "x-langfuse-ingestion-version": "4",
+        },
+    )
+
+
+def _galileo() -> Destination:
+    return Destination(
+        "Galileo",
+        _url(["GALILEO_API_URL"], "https://api.galileo.ai", "/otel/v1/traces"),
+        {
+            "Galileo-API-Key": secret("GALILEO_API_KEY", "Export to Galileo"),
+            "project": _header("GALILEO_PROJECT", PROJECT),
+            "logstream": _header("GALILEO_LOG_STREAM", "default"),
+        },
+    )
+
+
+def _futureagi() -> Destination:
+    return Destination(
+        "Future AGI",
+        _url(["FI_BASE_URL"], "https://api.futureagi.com", "/tracer/v1/traces"),
+        {
+            "X-Api-Key": secret("FI_API_KEY", "Export to Future AGI"),
+            "X-Secret-Key": secret("FI_SECRET_KEY", "Export to Future AGI"),
+        },
+        {"project_name": setting("FI_PROJECT_NAME", PROJECT), "project_type": "observe"},
+    )
+
+
+def _phoenix() -> Destination:
+    key = setting("PHOENIX_API_KEY") and secret("PHOENIX_API_KEY", "Export to Phoenix")
+    return Destination(
+        "Phoenix",
+        _url(["PHOENIX_COLLECTOR_ENDPOINT"], "http://localhost:6006", "/v1/traces"),
+        {"Authorization": f"Bearer {key}"} if key else {},
+        {"openinference.project.name": setting("PHOENIX_PROJECT_NAME", PROJECT)},
+    )
+
+
+PRESETS: dict[str, Callable[[], Destination]] = {
+    "langsmith": _langsmith,
+    "langfuse": _langfuse,
+    "galileo": _galileo,
+    "futureagi": _futureagi,
+    "phoenix": _phoenix,
+}
+
+
+def destinations() -> list[Destination]:
+    """The vendors that SWITCHBOARD_EXPORT names, separated by commas. A vendor's key alone turns on nothing."""
+    names = ["".join(filter(str.isalnum, name)) for name in setting("SWITCHBOARD_EXPORT").lower().split(",")]
+    names = [name for name in dict.fromkeys(names) if name not in ("", "off", "none")]
+    if not set(names) <= set(PRESETS):
+        raise SwitchboardError(
+            f"SWITCHBOARD_EXPORT names an unknown vendor: use off, or any of {', '.join(PRESETS)}."
+        )
+    return [PRESETS[name]() for name in names]
