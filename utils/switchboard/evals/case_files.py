@@ -158,7 +158,7 @@ def _value(name: str, value: Any) -> Any:
     items = [text for item in (value if isinstance(value, list) else [value]) if (text := _text(name, item))]
     if name in NAME_LISTS and any(re.search(r"[,;|]", item) for item in items):
         raise ValueError(f"runs several {name} together: join them with | in CSV, or use a list in JSON")
-    return [item.lower() for item in items] if name == "expected_workers" else items
+    return items
 
 
 def _text(name: str, value: Any) -> str:

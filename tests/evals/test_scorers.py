@@ -1,0 +1,129 @@
+import pytest
+
+from switchboard.evals import (
+    SIMPLE_SCORERS,
+    Case,
+    Score,
+    completeness,
+    correct,
+    groundedness,
+    hallucination,
+    retrieved,
+    routing,
+    tool_calling,
+)
+from switchboard.tracing import Run
+
+QUESTION = Case("a", "When does the Leeds outage end?")
+EVIDENCE = ["[status-77] Engineers from Northgate expect repairs to finish on 14 March. The credit is $5.00."]
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer", "value"),
+    [
+        ("the Denver Broncos", "Denver broncos won.", 1),
+        ("Denver", "It was Denver's year.", 1),
+        ("1200", "About 1,200.", 1),
+        ("$5", "It costs 5.00 dollars.", 1),
+        ("Pokémon", "Pokemon", 1),
+        ("U.S.", "In the US", 1),
+        ("A", "A", 1),
+        ("13", "136 sacks", 0),
+        ("150", "$1.50", 0),
+        ("5", "5.5", 0),
+        ("art", "They start", 0),
+        ("?", "", 0),
+        ("50", "No idea [Super_Bowl_50-0].", 0),
+        ("Warsaw", "No idea.\n\nSources: [Warsaw-1], [Warsaw-2]", 0),
+    ],
+)
+def test_correct_matches_whole_words_and_numbers(reference, answer, value):
+    assert correct(Case("a", "Q", [reference]), Run(answer=answer)).value == value
+
+
+@pytest.mark.parametrize("scorer", [correct, groundedness, tool_calling, routing, retrieved])
+def test_a_scorer_with_nothing_to_judge_returns_none(scorer):
+    assert scorer(QUESTION, Run(answer="Tomorrow.")) is None
+
+
+@pytest.mark.parametrize("scorer", [correct, *SIMPLE_SCORERS])
+@pytest.mark.parametrize("answer", ["Repairs finish on 14 March.", "Ask Acme.", "I don't know.", ""])
+@pytest.mark.parametrize("citation", [" [Moon-9]", " [Our Page 9]", "\n\nSources: [Moon-9], [Other Page 9]"])
+def test_citations_change_no_score(scorer, answer, citation):
+    case = Case("a", "When is the end, and where is the moon?", ["9"], expected_tools=["search"])
+    plain, cited = (
+        Run(answer=text, evidence=EVIDENCE, sources=[{"id": "Our Page 9"}])
+        for text in (answer, answer + citation)
+    )
+    assert scorer(case, plain) == scorer(case, cited)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "value"),
+    [
+        ("Who won the prize, and when is the ceremony?", "Ada won. The ceremony is in May.", 1),
+        ("Who won the prize, and when is the ceremony?", "Ada won the prize.", 0.5),
+        ("Who won the prize? When is the ceremony?", "Ada won. I couldn't find the ceremony date.", 0.5),
+        ("How many points did they score?", "308", 1),
+        ("How many points did they score?", "Sorry, I do not know how many points.", 0),
+        ("How many points did they score?", "I can\u2019t find that.", 0),
+    ],
+)
+def test_completeness_counts_the_parts_taken_up(question, answer, value):
+    assert completeness(Case("a", question), Run(answer=answer)).value == value
+
+
+def test_groundedness_gives_no_credit_for_repeating_the_question():
+    score = groundedness(QUESTION, Run(answer="The Leeds outage ends on 19 March.", evidence=EVIDENCE))
+    assert (score.value, score.reason) == (0.5, "not in the evidence: 19")
+    assert groundedness(QUESTION, Run(answer="The repair finishes in March.", evidence=EVIDENCE)).value == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "invented"),
+    [
+        ("Happily, Northgate will mend Leeds by 14 March, and I can offer $5.", None),
+        ("1. Wait until March.\n2. Restart it.", None),
+        ("It ends on 19 March.", "19"),
+        ("Ask Acme about it.", "acme"),
+        ("April.", "april"),
+        ("The ticket is 77.", "77"),  # a page's id is not evidence
+    ],
+)
+def test_hallucination_names_what_has_no_source(answer, invented):
+    score = hallucination(QUESTION, Run(answer=answer, evidence=EVIDENCE))
+    assert score.value == bool(invented)
+    assert not invented or score.reason == f"no source for: {invented}"
+
+
+def test_an_answer_from_memory_is_a_hallucination_only_if_the_case_did_not_want_one():
+    run = Run(answer="It is 4.")
+    assert hallucination(Case("a", "What is 2 + 2?", expected_tools=[]), run) is None
+    assert hallucination(Case("a", "How many outages?", expected_tools=["search"]), run).value == 1
+
+
+@pytest.mark.parametrize(
+    ("expected", "called", "value", "reason"),
+    [
+        (["search"], ["search", "search"], 1, "called what was needed"),
+        ([], [], 1, "called what was needed"),
+        ([], ["search"], 0, "too eager: called search"),
+        (["search"], [], 0, "too reluctant: did not call search"),
+        (["a"], ["b"], 0, "too eager: called b; too reluctant: did not call a"),
+    ],
+)
+def test_tool_calling_tells_eager_from_reluctant(expected, called, value, reason):
+    run = Run(tool_calls=[{"name": name, "args": {}} for name in called])
+    assert tool_calling(Case("a", "Q", expected_tools=expected), run) == Score("tool_calling", value, reason)
+
+
+def test_routing_wants_exactly_the_expected_workers():
+    case = Case("a", "Q", expected_workers=["Billing", "plans"])
+    assert routing(case, Run(workers=["plans", "billing"])).value == 1
+    assert routing(case, Run(workers=["plans", "billing", "account"])).value == 0
+    assert routing(case, Run(workers=["plans"])).reason == "went to plans, expected billing, plans"
+
+
+def test_retrieved_looks_for_the_expected_document():
+    case = Case("a", "Q", expected_doc="x")
+    assert [retrieved(case, Run(sources=[{"id": name}])).value for name in "xy"] == [1, 0]

@@ -1,0 +1,146 @@
+"""An experiment: one system's results on a set of cases, with everything needed to compare it later."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from switchboard.errors import SwitchboardError
+from switchboard.evals.cases import Case
+from switchboard.evals.scores import Score
+from switchboard.evals.statistics import Estimate, score_interval
+from switchboard.tracing import Run
+from switchboard.tracing.runs import describe_sources
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What was measured, and with what."""
+
+    name: str
+    case_ids: list[str]
+    dataset: str  # a hash of the cases
+    models: dict[str, str]  # the settings, by role
+    scorers: list[dict[str, Any]]  # {name, version, lower_is_better}
+    versions: dict[str, str]  # the caller's own, such as prompt and graph
+
+
+@dataclass
+class CaseResult:
+    case: Case
+    run: Run  # when read back from disk it has no spans, evidence or state; its id finds the full trace
+    scores: dict[str, Score]  # without those that did not apply
+    scorer_errors: list[str] = field(default_factory=list)  # the scores whose scorer raised
+    models: list[str] = field(default_factory=list)  # the models that really replied
+
+
+@dataclass(repr=False)
+class Experiment:
+    id: str
+    setup: Setup
+    results: list[CaseResult]
+    scorers: dict[str, dict[str, Any]]  # the set-up's scorers, by the name of the score each gave
+
+    @property
+    def name(self) -> str:
+        return self.setup.name
+
+    @property
+    def n(self) -> int:
+        return len(self.results)
+
+    @property
+    def complete(self) -> bool:
+        return self.n == len(self.setup.case_ids)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [result.run for result in self.results]
+
+    @property
+    def model(self) -> str:
+        """The models that replied, which for a scripted one is not what the settings say."""
+        return ", ".join(sorted({name for result in self.results for name in result.models})) or "no model"
+
+    @property
+    def failed_runs(self) -> int:
+        return sum(run.status == "failed" for run in self.runs)
+
+    @property
+    def scorer_errors(self) -> int:
+        return sum(len(result.scorer_errors) for result in self.results)
+
+    @property
+    def scores(self) -> dict[str, Estimate]:
+        """The mean and 95% interval of each score that applied to any case."""
+        return {name: score_interval(values) for name in self.scorers if (values := self.values(name))}
+
+    def values(self, score: str) -> list[float]:
+        """One score on each case that it applied to, in the cases' order."""
+        if score not in self.scorers:
+            raise SwitchboardError(f"There is no score {score!r}: use one of {', '.join(self.scorers)}.")
+        return [result.scores[score].value for result in self.results if score in result.scores]
+
+    def summary(self) -> "pd.DataFrame":
+        """A row a score. `errors` counts the cases given the worst value because the run or scorer failed."""
+        import pandas as pd
+
+        rows = {
+            name: [
+                *estimate,
+                self._errors(name),
+                "lower" if self.scorers[name]["lower_is_better"] else "higher",
+            ]
+            for name, estimate in self.scores.items()
+        }
+        columns = ["mean", "low", "high", "n", "errors", "better"]
+        return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("score").round(2)
+
+    def _errors(self, score: str) -> int:
+        scored = [result for result in self.results if score in result.scores]
+        return sum(result.run.status == "failed" or score in result.scorer_errors for result in scored)
+
+    def table(self, reasons: bool = False) -> "pd.DataFrame":
+        """A row a case. It holds no run id or clock time, so a replay gives the same text."""
+        import pandas as pd
+
+        rows = {}
+        for result in self.results:
+            run = result.run
+            row: dict[str, Any] = {"question": result.case.question, "answer": run.error or run.answer}
+            row["status"] = run.status
+            for name in self.scorers:
+                score = result.scores.get(name)
+                row[name] = round(score.value, 2) if score else float("nan")
+                if reasons:
+                    row[f"{name}_reason"] = score.reason if score else "does not apply"
+            row["model_calls"] = run.model_calls
+            row["tokens"] = run.prompt_tokens + run.completion_tokens
+            row["model_seconds"] = round(run.model_seconds, 1)
+            rows[result.case.id] = row
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("case")
+
+    def to_json(self) -> dict[str, Any]:
+        """The experiment as `--json` prints it."""
+        return {
+            "experiment": self.id,
+            "name": self.name,
+            "n": self.n,
+            "scores": {name: estimate.value for name, estimate in self.scores.items()},
+            "intervals": {name: list(estimate.interval) for name, estimate in self.scores.items()},
+            "scored": {name: len(self.values(name)) for name in self.scorers},
+            "failed_runs": self.failed_runs,
+            "scorer_errors": self.scorer_errors,
+            "model": self.model,
+            "source": describe_sources(self.runs),
+            "dataset": self.setup.dataset,
+            "versions": self.setup.versions,
+        }
+
+    def __repr__(self) -> str:
+        count = f"{self.n}" if self.complete else f"{self.n} of {len(self.setup.case_ids)}"
+        return (
+            f"{self.name}: {count} cases on {self.model} ({describe_sources(self.runs)}); "
+            f"failed runs: {self.failed_runs}, scorer errors: {self.scorer_errors}"
+        )

@@ -1,0 +1,92 @@
+"""The word matching behind the simple scorers. It is made for English."""
+
+import re
+import unicodedata
+
+import Stemmer
+
+from switchboard.tracing import Run
+
+SOURCES_LINE = re.compile(r"[*_]*\bsources?[*_]*:[*_ ]*(?=\[).*$", re.IGNORECASE | re.MULTILINE)
+CITATION = re.compile(r"\[[^\s\[\]]+(?:, [^\s\[\]]+)*\](?!\()")
+LIST_NUMBER = re.compile(r"^ *\d+[.)] +", re.MULTILINE)
+WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
+SENTENCE_END = re.compile(r"(?<=[.!?:])\s+|\n")
+NEXT_QUESTION = re.compile(r"[?;]|\b(?:and|also),? (?=(?:who|what|when|where|which|why|how)\b)", re.I)
+DECLINING = re.compile(
+    r"\b(?:I|we)(?: do| did| could| can| am| was|'m)? ?(?:not|n?'t|unable) (?:able )?(?:to )?"
+    r"(?:know|find|have|say|tell|answer|help|provide|sure)\b",
+    re.IGNORECASE,
+)
+ARTICLES = {"a", "an", "the"}
+_STOP_WORDS = """about according after also am and any are as at based be because been before but by can could
+d did do does for from had has have he hello her here hi his how however i if in into is it its ll m many me
+much my no of ok okay on or our please re s she should so sorry sure t tell than thank thanks that their them
+then there these they this those to us ve was we welcome were what when where which while who why will with
+would yes you your"""
+STOP_WORDS = ARTICLES | set(_STOP_WORDS.split())
+
+
+def uncited(text: str, run: Run) -> str:
+    """The text without its "Sources:" line and [id] citations, whose words would sway a score."""
+    text = SOURCES_LINE.sub("", text)
+    for source in run.sources:  # an id may hold spaces, and then looks like any other aside in brackets
+        text = text.replace(f"[{source.get('id')}]", "")
+    return CITATION.sub("", text).strip()
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words, with no punctuation, accents or articles. A number such as 1,200.50 is one word."""
+    text = unicodedata.normalize("NFKD", text.replace("\u00bd", " 1/2")).casefold()
+    text = "".join(letter for letter in text if not unicodedata.combining(letter))
+    text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
+    text = re.sub(r"(?<=\b[a-z])\.(?=[a-z]\b)", "", text)  # u.s. is us
+    found = [_plain_number(word) for word in WORD.findall(text)]
+    return [word for word in found if word not in ARTICLES] or found
+
+
+def _plain_number(word: str) -> str:
+    if not re.fullmatch(r"\d+(\.\d+)?", word):
+        return word
+    whole, _, fraction = word.partition(".")
+    return f"{whole.lstrip('0') or 0}.{fraction.rstrip('0')}".rstrip(".")
+
+
+def contains(text: str, phrase: str) -> bool:
+    """Whether the phrase's words stand in the text, whole and in order: "136" does not contain "13"."""
+    wanted = " ".join(words(phrase))
+    return f" {wanted} " in f" {' '.join(words(text))} " if wanted else phrase in text
+
+
+def key_words(text: str) -> list[str]:
+    """The words that carry meaning, once each."""
+    return list(dict.fromkeys(word for word in words(text) if word not in STOP_WORDS))
+
+
+def missing_from(text: str, wanted: list[str]) -> list[str]:
+    """Those wanted words that the text lacks in any form: "charged" counts for "charges"."""
+    stem = Stemmer.Stemmer("english").stemWord  # a new one each time, as threads cannot share it
+    present = {stem(word) for word in words(text)}
+    return [word for word in wanted if stem(word) not in present]
+
+
+def names_and_numbers(text: str) -> list[str]:
+    """Numbers and capitalised words. The capital that opens a sentence is not taken for a name."""
+    found = []
+    for sentence in SENTENCE_END.split(LIST_NUMBER.sub("", text)):
+        first, *rest = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", sentence)) or [""]
+        opens_with_name = not rest or not first[1:].islower()
+        found += [word for word in [first] * opens_with_name + rest if word[:1].isupper()]
+        found += [word for word in words(sentence) if word[0].isdigit()]
+    return key_words(" ".join(found))
+
+
+def statements(text: str) -> str:
+    """The text without sentences such as "I could not find that"."""
+    sentences = SENTENCE_END.split(text.replace("\u2019", "'"))
+    return "\n".join(sentence for sentence in sentences if not DECLINING.search(sentence)).strip()
+
+
+def question_parts(question: str) -> list[str]:
+    """The separate things asked: "Who won the prize, and when is the ceremony?" is two."""
+    return [part.strip(" ,") for part in NEXT_QUESTION.split(question) if key_words(part)] or [question]
