@@ -1,5 +1,6 @@
 """An experiment: one system's results on a set of cases, with everything needed to compare it later."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -120,6 +121,17 @@ class Experiment:
             row["model_seconds"] = round(run.model_seconds, 1)
             rows[result.case.id] = row
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("case")
+
+    def report(self) -> str:
+        """The experiment as a command prints it."""
+        lines = [repr(self)]
+        if self.scores:
+            lines += ["", self.summary().rename_axis(None).to_string(), "", "low to high is a 95% interval."]
+        if unscored := [name for name in self.scorers if not self.values(name)]:
+            lines.append(f"No case had what these scores need: {', '.join(unscored)}.")
+        errors = Counter(run.error for run in self.runs if run.status == "failed")
+        lines += [f"{count} of {self.n} failed: {error}" for error, count in errors.most_common(3)]
+        return "\n".join([*lines, f"Saved as {self.id}"])
 
     def to_json(self) -> dict[str, Any]:
         """The experiment as `--json` prints it."""
