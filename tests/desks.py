@@ -1,0 +1,18 @@
+"""Calling a support tool the way a graph does."""
+
+from langchain_core.messages import AIMessage
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
+
+from switchboard.support.context import Context
+from switchboard.support.tools import DESK_TOOLS
+
+TOOLS = {tool.name: tool for tools in DESK_TOOLS.values() for tool in tools}
+builder = StateGraph(MessagesState, context_schema=Context)
+graph = builder.add_node("tools", ToolNode(list(TOOLS.values()))).add_edge(START, "tools").compile()
+
+
+def use(context, name, /, **args):
+    """The ToolMessage that one call yields."""
+    request = AIMessage("", tool_calls=[{"name": name, "args": args, "id": "1"}])
+    return graph.invoke({"messages": [request]}, context=context)["messages"][-1]

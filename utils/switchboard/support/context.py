@@ -1,0 +1,16 @@
+"""Who is asking, and which records answer. The caller sets both; no model can."""
+
+from dataclasses import dataclass, field
+
+from switchboard.support.records import Records
+
+DEMO_CUSTOMER = "C001"
+
+
+@dataclass
+class Context:
+    customer: str = DEMO_CUSTOMER
+    records: Records = field(default_factory=Records.fresh)
+
+    def __post_init__(self) -> None:
+        self.customer = self.records.customer(str(self.customer)).id
