@@ -1,0 +1,121 @@
+"""A text classifier: logistic regression on a sentence embedding plus word and character TF-IDF.
+
+The embedding knows that "statement" means "bill". The n-grams know product names and survive typos.
+"""
+
+import hashlib
+import json
+import re
+import tempfile
+import zipfile
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from switchboard import settings
+from switchboard.models.embeddings import DEFAULT, DEFAULT_REVISION, get_embeddings
+
+VERSION = 1  # of the saved weights; raise it when the features change
+FIT = 20.0  # scikit-learn's C: higher trusts the examples more
+NGRAM_WEIGHT = 0.7  # of each kind of n-gram, against 1 for the embedding
+
+Examples = Mapping[str, Sequence[str]]  # label -> texts
+
+
+@dataclass(frozen=True)
+class Classifier:
+    labels: list[str]
+    columns: dict[str, int]  # n-gram -> its row in `idf` and in `weights`
+    idf: np.ndarray
+    weights: np.ndarray  # a row for each n-gram, then for each dimension of the embedding; a column a label
+    bias: np.ndarray
+
+    def probabilities(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        """For each text, the probability of every label."""
+        scores = get_embeddings().compute(list(texts)) @ self.weights[len(self.idf) :] + self.bias
+        for row, text in zip(scores, texts, strict=True):
+            found, values = _tfidf(text, self.columns, self.idf)
+            row += values @ self.weights[found]
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return [dict(zip(self.labels, (row / row.sum()).tolist(), strict=True)) for row in odds]
+
+
+def _ngrams(text: str) -> tuple[list[str], list[str]]:
+    """Words and pairs of words; then runs of 3 or 4 letters, marked so that they never equal a word."""
+    words = re.findall(r"\w+", re.sub("['\u2019]", "", text.lower()))
+    padded = [f" {word} " for word in words]
+    letters = [f"#{word[i : i + n]}" for word in padded for n in (3, 4) for i in range(len(word) - n + 1)]
+    return words + [f"{first} {second}" for first, second in pairwise(words)], letters
+
+
+def _tfidf(text: str, columns: Mapping[str, int], idf: np.ndarray) -> tuple[list[int], np.ndarray]:
+    # Written out because importing scikit-learn takes longer than routing a hundred messages.
+    found: list[int] = []
+    parts = []
+    for ngrams in _ngrams(text):
+        counts = Counter(columns[ngram] for ngram in ngrams if ngram in columns)
+        values = (1 + np.log(list(counts.values()))) * idf[list(counts)]
+        found += counts
+        parts.append(NGRAM_WEIGHT * values / (np.linalg.norm(values) or 1))
+    return found, np.concatenate(parts)
+
+
+def train(examples: Examples) -> Classifier:
+    from scipy import sparse
+    from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
+
+    texts = [text for label in sorted(examples) for text in examples[label]]
+    labels = [label for label in sorted(examples) for _ in examples[label]]
+    seen = Counter(ngram for text in texts for kind in _ngrams(text) for ngram in set(kind))
+    kept = sorted(ngram for ngram, count in seen.items() if count > 1)
+    columns = {ngram: column for column, ngram in enumerate(kept)}
+    idf = 1 + np.log(len(texts) / np.array([seen[ngram] for ngram in kept]))
+
+    ngrams = sparse.lil_array((len(texts), len(kept)))
+    for row, text in enumerate(texts):
+        found, values = _tfidf(text, columns, idf)
+        ngrams[row, found] = values
+    features = sparse.hstack([ngrams, sparse.csr_array(get_embeddings().matrix(texts))], format="csr")
+    # The problem has one best answer, so a tight tolerance gives every CPU the same weights.
+    with threadpool_limits(1):  # at this size, threads spend longer waiting for each other than working
+        model = LogisticRegression(C=FIT, solver="newton-cg", tol=1e-7).fit(features, labels)
+    weights, bias = model.coef_.T, model.intercept_
+    if len(model.classes_) == 2:  # scikit-learn then keeps only the second label's column
+        weights, bias = np.hstack([0 * weights, weights]), np.hstack([0, bias])
+    return Classifier(model.classes_.tolist(), columns, idf, weights, bias)
+
+
+def load_or_train(examples: Examples) -> Classifier:
+    """Train once for each set of examples, and keep the weights in the cache as plain arrays."""
+    recipe = json.dumps([DEFAULT, DEFAULT_REVISION, FIT, NGRAM_WEIGHT, sorted(examples.items())])
+    name = f"v{VERSION}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.npz"
+    path = settings.cache() / "router" / name
+    try:
+        return _load(path)
+    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):  # missing or damaged
+        classifier = train(examples)
+    _save(classifier, path)
+    return classifier
+
+
+def _load(path: Path) -> Classifier:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
+        labels, columns = json.loads(saved["names"].tobytes())
+        return Classifier(labels, columns, saved["idf"], saved["weights"], saved["bias"])
+
+
+def _save(classifier: Classifier, path: Path) -> None:
+    names = np.frombuffer(json.dumps([classifier.labels, classifier.columns]).encode(), dtype=np.uint8)
+    path.parent.mkdir(exist_ok=True)
+    # Written aside and then moved, so that another kernel never reads half a file.
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder) / path.name
+        np.savez(draft, names=names, idf=classifier.idf, weights=classifier.weights, bias=classifier.bias)
+        with suppress(PermissionError):  # on Windows: another kernel is reading the same weights
+            draft.replace(path)
