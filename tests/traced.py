@@ -4,7 +4,6 @@ from langchain.agents import create_agent
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 from langgraph_supervisor import create_supervisor
-
 from switchboard.models import Provenance, calls, scripted
 
 

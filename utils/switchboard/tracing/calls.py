@@ -85,9 +85,14 @@ class _Call:
         self.input = {"messages": [HumanMessage(question)]} if isinstance(question, str) else question
         self.options = {} if context is None else {"context": context}
         self.recorder = Recorder()
-        self.config = merge_configs(
-            config, {"configurable": {"thread_id": thread}, "callbacks": [self.recorder]}
-        )
+        config = config or {}
+        # Only the callbacks go through `merge_configs`, which would drop a recursion_limit of 25.
+        callbacks = merge_configs({"callbacks": config.get("callbacks")}, {"callbacks": [self.recorder]})
+        self.config: RunnableConfig = {
+            **config,
+            "configurable": {**config.get("configurable", {}), "thread_id": thread},
+            "callbacks": callbacks["callbacks"],
+        }
         labels = [tags] if isinstance(tags, str) else list(tags or [])
         self.run = Run(question=_wording(question), thread=str(thread), tags=labels)
 

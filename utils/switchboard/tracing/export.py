@@ -8,7 +8,7 @@ from switchboard.tracing.runs import Run, Span, SpanScore
 from switchboard.tracing.sender import send
 from switchboard.tracing.vendors import Destination
 
-# For each kind of span: OpenInference's name for it, and OpenTelemetry's GenAI operation, which Galileo needs.
+# Each kind of span in OpenInference's words, and as the GenAI operation that Galileo requires.
 CONVENTIONS = {
     "run": ("CHAIN", "invoke_workflow"),
     "node": ("CHAIN", "invoke_workflow"),

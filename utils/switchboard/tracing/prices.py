@@ -81,7 +81,7 @@ def cost_of(spans: Iterable[Span], prices: dict[str, Price]) -> float | None:
 
 
 def cost_on(run: Run, model: str) -> float:
-    """What a run's tokens would cost on another model. An estimate: that model would count and answer differently."""
+    """What a run's tokens would cost on another model, which would in truth count and answer differently."""
     prices = load_prices()
     if price := _find(model, prices):
         return round(price.of(run), 10)

@@ -1,14 +1,13 @@
 """Collects OpenInference's spans for one call of a graph, and keeps those that mean something to a reader.
 
-`LangChainInstrumentor().instrument()` would add OpenInference's callback to everything in the process. Handing
-the same callback to one call, with a tracer provider of its own, leaves other code alone, and runs that overlap
-cannot mix their spans.
+`LangChainInstrumentor().instrument()` would add OpenInference's callback to everything in the process.
+Handing the same callback to one call, with a tracer provider of its own, leaves other code alone, and runs
+that overlap cannot mix their spans.
 """
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
@@ -53,7 +52,7 @@ class Recorder(OpenInferenceTracer):
             self._otel[run.id], self._steps[run.id] = span, run
 
     def spans(self) -> list[Span]:
-        """Parents before children, and steps that ran in parallel in an order that does not depend on luck."""
+        """Parents before children, and parallel steps in an order that does not depend on luck."""
         steps = dict(self._steps)
         children: dict[UUID | None, list[Step]] = defaultdict(list)
         for step in steps.values():
@@ -61,14 +60,17 @@ class Recorder(OpenInferenceTracer):
         asked = [call["id"] for step in steps.values() if (ai := _reply(step)) for call in ai.tool_calls]
         position = {call_id: index for index, call_id in enumerate(asked)}
 
-        def walk(step: Step, parent: Span | None) -> Iterator[Span]:
-            if kind := _kind(step, children, parent):
-                if kind == "agent" and parent and parent.kind == "tool":
-                    parent.handoff = True  # an agent called as a tool
-                parent = _span(step, self._otel[step.id], kind, parent)
-                yield parent
-            for child in _in_order(children[step.id], position):
-                yield from walk(child, parent)
+        def walk(step: Step, parent: Span | None) -> list[Span]:
+            kind = _kind(step, children[step.id], parent)
+            span = _span(step, self._otel[step.id], kind, parent) if kind else None
+            if kind == "agent" and parent and parent.kind == "tool":
+                parent.handoff = True  # an agent called as a tool
+            ordered = _in_order(children[step.id], position)
+            below = [found for child in ordered for found in walk(child, span or parent)]
+            if span and _only_wraps_an_agent(span, below):
+                below[0].parent = span.parent
+                return below
+            return [span, *below] if span else below
 
         return [span for root in children[None] for span in walk(root, None)]
 
@@ -82,30 +84,38 @@ def _is_node(step: Step) -> bool:
     return any(tag.startswith("graph:step:") for tag in step.tags or [])
 
 
-def _kind(step: Step, children: dict[UUID | None, list[Step]], parent: Span | None) -> Kind | None:
+def _kind(step: Step, children: list[Step], parent: Span | None) -> Kind | None:
     """None for the framework's own steps. OpenInference's span kind is no guide: it goes by the name."""
     if step.run_type in LEAVES:
         return LEAVES[step.run_type]
     if parent is None:
         return "agent" if step.metadata.get("lc_agent_name") == step.name else "run"
     if not _is_node(step):
-        is_named_graph = step.name != "LangGraph" and any(map(_is_node, children[step.id]))
+        is_named_graph = step.name != "LangGraph" and any(map(_is_node, children))
         return "agent" if is_named_graph else None
-    wraps_an_agent = any(
-        child.name == step.name and any(map(_is_node, children[child.id])) for child in children[step.id]
-    )
     in_an_agent = parent.kind == "agent" or step.metadata.get("ls_integration") == "langchain_create_agent"
-    if step.name == "__start__" or wraps_an_agent or (in_an_agent and AGENT_PLUMBING.fullmatch(step.name)):
+    if step.name == "__start__" or (in_an_agent and AGENT_PLUMBING.fullmatch(step.name)):
         return None
     return "node"
 
 
+def _only_wraps_an_agent(span: Span, below: list[Span]) -> bool:
+    """A node "billing" that runs the agent "billing" would otherwise show twice."""
+    children = [(child.kind, child.name, child.error) for child in below if child.parent == span.id]
+    return span.kind == "node" and children == [("agent", span.name, span.error)]
+
+
+def _place_in_graph(node: Step) -> tuple[int, list[str]]:
+    """The superstep, and then the node's name or the number of the `Send` that started it."""
+    path = node.metadata.get("langgraph_path", ())
+    parts = [f"{part:06}" if isinstance(part, int) else str(part) for part in path]
+    return node.metadata.get("langgraph_step", 0), parts
+
+
 def _in_order(steps: list[Step], position: dict[str | None, int]) -> list[Step]:
-    """Nodes by superstep and then name or `Send` order; tools as the model listed them; others as they began."""
+    """Nodes by their place in the graph, tools as the model listed them, and anything else as it began."""
     if all(map(_is_node, steps)):
-        return sorted(
-            steps, key=lambda step: (step.metadata["langgraph_step"], step.metadata["langgraph_path"])
-        )
+        return sorted(steps, key=_place_in_graph)
     tools = [step for step in steps if step.run_type == "tool" and step.extra.get("tool_call_id") in position]
     as_asked = iter(sorted(tools, key=lambda step: position[step.extra["tool_call_id"]]))
     slots = {step.id for step in tools}

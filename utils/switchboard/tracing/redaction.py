@@ -16,13 +16,14 @@ SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|SECRET|TOKEN|PASSWORD)$", re.IGNOR
 STAND_IN = re.compile(r".{0,7}|[a-z]{8,11}")
 
 KEY = re.compile(
-    r"(?<![A-Za-z0-9])(?:(?:sk-|pk-lf-|tvly-|lsv2_|pcsk_|hf_|ghp_|AIza)[\w-]{16,}|eyJ[\w.-]{30,})"
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+    r"(?:(?:sk-|pk-lf-|tvly-|lsv2_|pcsk_|hf_|ghp_|AIza)[\w-]{16,}|eyJ[\w.-]{30,})"
     r"|(?<=Bearer )[\w.~+/=-]{16,}"
 )
 EMAIL = re.compile(r"\w[\w.%+'-]{0,63}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
 # A number stands alone unless it is an amount, a decimal's tail, or part of an id such as CH-1042.
-ALONE = r"(?<![A-Za-z0-9_$£€])(?<![A-Z0-9]-)(?<!\d[.,])(?<![a-f]-)"
-ENDS = r"(?![A-Za-z0-9_]|\.\d|-[0-9a-f])"
+ALONE = r"(?<![A-Za-z0-9_$£€])(?<![A-Z0-9]-)(?<!\d\.)"
+ENDS = r"(?![A-Za-z0-9_]|\.\d|-\d)"
 CARD = re.compile(
     rf"{ALONE}(?:[2-6]\d{{3}}(?:(?:[ .-]\d{{4}}){{3}}|[ -]\d{{6}}[ -]\d{{4,5}})|(\d{{13,19}})){ENDS}"
 )
@@ -34,12 +35,12 @@ PHONE = re.compile(
     )(?:x\d{{1,5}})?{ENDS}""",
     re.VERBOSE,
 )
-# Many attributes hold JSON, where a line break is a backslash and a letter that belongs to no word.
-JSON_ESCAPE = re.compile(r"(\\[nrt])")
+# Set aside first: a line break inside JSON, whose letter belongs to no word, and a UUID.
+KEPT = re.compile(r"(\\[nrt]|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?![\w@]))")
 
 
 def redact(text: str) -> str:
-    """Replace e-mail addresses, phone numbers, card numbers and keys. Amounts, dates and ids are left alone."""
+    """Replace e-mail addresses, phone and card numbers, and keys. Amounts, dates and ids are left alone."""
     return _patterns(hide_secrets(text))
 
 
@@ -65,13 +66,15 @@ def hide_secrets(value: Any) -> Any:
 
 
 def _patterns(text: str) -> str:
-    pieces = []
-    for piece in JSON_ESCAPE.split(text):
-        piece = KEY.sub("[key]", piece)
-        piece = EMAIL.sub("[email]", piece) if "@" in piece else piece
-        piece = CARD.sub(lambda found: found[0] if found[1] and not _luhn(found[1]) else "[card]", piece)
-        pieces.append(PHONE.sub("[phone]", piece))
+    pieces = KEPT.split(KEY.sub("[key]", text))
+    pieces[::2] = map(_personal_data, pieces[::2])
     return "".join(pieces)
+
+
+def _personal_data(text: str) -> str:
+    text = EMAIL.sub("[email]", text) if "@" in text else text
+    text = CARD.sub(lambda found: found[0] if found[1] and not _luhn(found[1]) else "[card]", text)
+    return PHONE.sub("[phone]", text)
 
 
 def _luhn(digits: str) -> bool:

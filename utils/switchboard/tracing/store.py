@@ -1,6 +1,6 @@
 """The local store of runs: one SQLite file in the learner's home folder, shared by every kernel and command.
 
-A span's OpenTelemetry attributes are most of its bulk and are seldom read, so they are kept apart, compressed.
+A span's OpenTelemetry attributes are most of its bulk and are seldom read, so they are compressed apart.
 """
 
 import json
@@ -19,7 +19,9 @@ from switchboard.tracing.runs import Run, Span, SpanScore
 VERSION = 1
 SCHEMA = f"""
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, started REAL, thread TEXT, status TEXT, tags TEXT, run TEXT);
+CREATE TABLE IF NOT EXISTS runs (
+    id TEXT PRIMARY KEY, started REAL, thread TEXT, status TEXT, tags TEXT, run TEXT
+);
 CREATE INDEX IF NOT EXISTS runs_by_time ON runs (started);
 CREATE TABLE IF NOT EXISTS details (run TEXT PRIMARY KEY, spans BLOB);
 CREATE TABLE IF NOT EXISTS scores (
@@ -48,7 +50,7 @@ def _open() -> Iterator[sqlite3.Connection]:
             yield db
     except sqlite3.Error as error:
         raise SwitchboardError(
-            f"Cannot use {path} ({error}): check that the disk has room, or move the file away to start afresh."
+            f"Cannot use {path} ({error}): check the disk has room, or move the file away to start afresh."
         ) from None
 
 

@@ -1,4 +1,4 @@
-"""Where SWITCHBOARD_EXPORT sends traces. Every vendor takes OTLP over HTTP; only address and headers differ."""
+"""Where SWITCHBOARD_EXPORT sends traces. All vendors take OTLP over HTTP; address and headers differ."""
 
 import base64
 from collections.abc import Callable
@@ -67,6 +67,9 @@ def _langfuse() -> Destination:
 
 
 def _galileo() -> Destination:
+    own_cluster = "app.galileo.ai" not in setting("GALILEO_CONSOLE_URL", "app.galileo.ai")
+    if own_cluster and not setting("GALILEO_API_URL"):  # or its traces would go to the public service
+        raise SwitchboardError("GALILEO_CONSOLE_URL names your own Galileo: set GALILEO_API_URL to its API.")
     return Destination(
         "Galileo",
         _url(["GALILEO_API_URL"], "https://api.galileo.ai", "/otel/v1/traces"),
@@ -110,11 +113,11 @@ PRESETS: dict[str, Callable[[], Destination]] = {
 
 
 def destinations() -> list[Destination]:
-    """The vendors that SWITCHBOARD_EXPORT names, separated by commas. A vendor's key alone turns on nothing."""
+    """The vendors that SWITCHBOARD_EXPORT lists, with commas. A vendor's key alone turns on nothing."""
     names = ["".join(filter(str.isalnum, name)) for name in setting("SWITCHBOARD_EXPORT").lower().split(",")]
     names = [name for name in dict.fromkeys(names) if name not in ("", "off", "none")]
     if not set(names) <= set(PRESETS):
         raise SwitchboardError(
-            f"SWITCHBOARD_EXPORT names an unknown vendor: use off, or any of {', '.join(PRESETS)}."
+            f"SWITCHBOARD_EXPORT names no known vendor: use off or any of {', '.join(PRESETS)}."
         )
     return [PRESETS[name]() for name in names]
