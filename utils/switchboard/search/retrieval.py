@@ -1,0 +1,155 @@
+"""Find the chunks that answer a question: by its words, by its meaning, or by both."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from langchain_core.documents import Document
+from langchain_core.vectorstores import VectorStore
+
+from switchboard import settings
+from switchboard.errors import SwitchboardError
+from switchboard.models.embeddings import get_embeddings
+from switchboard.search.chunking import CHUNK_SIZE, chunk_pages
+from switchboard.search.corpus import Page, load_corpus
+from switchboard.search.keyword import Hit, KeywordIndex
+from switchboard.search.pinecone import PineconeStore
+from switchboard.search.vectors import MatrixStore
+
+MODES = ("hybrid", "keyword", "dense")
+DEPTH = 100  # candidates taken from each side
+DECIMALS = 3  # processors disagree about the seventh
+MIN_RELEVANCE = 0.35  # a cosine under the default embedding model; docs/retrieval.md has the trade-off
+MAX_CHUNKS = 100_000
+MAX_QUERY = 10_000  # characters
+
+
+class Retriever:
+    """Chunks `pages` and searches the chunks.
+
+    `store` is any LangChain vector store whose scores are higher for nearer texts. The chunks are added to it.
+    """
+
+    def __init__(
+        self,
+        pages: Iterable[Page],
+        mode: str = "hybrid",
+        store: VectorStore | None = None,
+        *,
+        chunk_size: int = CHUNK_SIZE,
+    ) -> None:
+        if mode not in MODES:
+            raise SwitchboardError(f"There is no retrieval mode {mode!r}: choose from {', '.join(MODES)}.")
+        self.mode = mode
+        self.pages = list(pages)
+        # In order of id, so that a stable sort by score breaks ties by id.
+        self.chunks = sorted(chunk_pages(self.pages, chunk_size), key=lambda chunk: chunk.id)
+        if not self.chunks:
+            raise SwitchboardError("The documents hold no text to search: add at least one that does.")
+        if len(self.chunks) > MAX_CHUNKS:
+            raise SwitchboardError(f"The documents make over {MAX_CHUNKS:,} chunks: search fewer at a time.")
+        self._rows = {_fingerprint(chunk): row for row, chunk in enumerate(self.chunks)}
+        self._keywords = None if mode == "dense" else KeywordIndex(self.chunks)
+        self.store = None
+        if mode != "keyword":
+            self.store = MatrixStore(get_embeddings()) if store is None else store
+            self._fill(self.store)
+
+    def search(self, query: str, k: int = 3) -> list[Hit]:
+        """The best `k` chunks, however poor. Scores compare chunks for one query, and not across queries."""
+        if k < 1:
+            raise SwitchboardError(f"A search for {k} results finds nothing: ask for 1 or more.")
+        if len(query) > MAX_QUERY:
+            raise SwitchboardError(f"The question is over {MAX_QUERY:,} characters long: shorten it.")
+        if not query.strip():
+            return []
+        sides = [side for side in (self._by_words(query, k), self._by_meaning(query, k)) if side]
+        scores = fuse(sides) if self.mode == "hybrid" else dict(*sides)
+        rounded = {row: round(score, DECIMALS) for row, score in scores.items()}
+        best = sorted(rounded, key=lambda row: (-rounded[row], row))[:k]
+        return [Hit(self.chunks[row], rounded[row]) for row in best]
+
+    def find(self, query: str, k: int = 1, threshold: float = MIN_RELEVANCE) -> list[Hit]:
+        """Like `search`, but only chunks that bear on the question: none when the documents do not say."""
+        hits = self.search(query, max(k, 3) if k > 0 else k)
+        return [
+            hit for hit in hits if _names_code(query, hit.page) or relevance(query, hit.page) >= threshold
+        ][:k]
+
+    def _fill(self, store: VectorStore) -> None:
+        documents = [
+            Document(_passage(self.chunks[row]), id=key, metadata={"chunk": self.chunks[row].id})
+            for key, row in self._rows.items()
+        ]
+        if isinstance(store, PineconeStore):
+            store.mirror(documents)
+        else:
+            store.add_documents(documents)
+
+    def _by_words(self, query: str, k: int) -> dict[int, float]:
+        if self._keywords is None:
+            return {}
+        scores = self._keywords.scores(query)
+        best = np.argsort(-scores, kind="stable")[: max(k, DEPTH)]
+        return {int(row): float(scores[row]) for row in best if scores[row] > 0}
+
+    def _by_meaning(self, query: str, k: int) -> dict[int, float]:
+        if self.store is None:
+            return {}
+        found = self.store.similarity_search_with_score(query, k=max(k, DEPTH))
+        # A store may still hold a chunk that has since been edited or removed.
+        return {self._rows[doc.id]: float(score) for doc, score in found if doc.id in self._rows}
+
+
+def fuse(sides: list[dict[int, float]]) -> dict[int, float]:
+    """Add the sides' z-scores. BM25 and cosine have different scales; "how far above the rest" has one."""
+    rows = sorted({row for side in sides for row in side})
+    total = np.zeros(len(rows))
+    for side in sides:
+        # What a full list leaves out scored no more than its last entry; a short list left out only zeros.
+        floor = min(side.values()) if len(side) >= DEPTH else 0.0
+        scores = np.array([side.get(row, floor) for row in rows])
+        total += (scores - scores.mean()) / max(scores.std(), 1e-3)
+    return dict(zip(rows, total.tolist(), strict=True))
+
+
+def relevance(query: str, chunk: Page) -> float:
+    """The cosine of a question and a chunk. Unlike a rank, it can say that even the best chunk is poor."""
+    embeddings = get_embeddings()
+    return round(float(embeddings.matrix([_passage(chunk)])[0] @ embeddings.compute([query])[0]), DECIMALS)
+
+
+def open_retriever(path: str | Path | None = None, mode: str = "hybrid") -> Retriever:
+    """A retriever on a corpus as it is now, ConnectTel's knowledge base by default."""
+    path = Path(path or settings.data_dir() / "knowledge").expanduser()
+    pages = tuple(load_corpus(path))
+    if settings.choice("SWITCHBOARD_VECTOR_STORE", ("embedded", "pinecone")) == "embedded" or mode == "keyword":
+        return _embedded(pages, mode)
+    namespace = f"switchboard-v1-{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
+    return Retriever(pages, mode, PineconeStore(get_embeddings(), namespace))
+
+
+@lru_cache(maxsize=4)
+def _embedded(pages: tuple[Page, ...], mode: str) -> Retriever:
+    return Retriever(pages, mode)
+
+
+def _passage(chunk: Page) -> str:
+    return f"{chunk.title}\n{chunk.text}"
+
+
+def _fingerprint(chunk: Page) -> str:
+    """A chunk's id in a store. It changes with the text, and is short ASCII, as Pinecone requires."""
+    return hashlib.sha256(f"{chunk.id}\n{_passage(chunk)}".encode(errors="replace")).hexdigest()[:32]
+
+
+def _names_code(query: str, chunk: Page) -> bool:
+    """Whether both hold the same code, such as E-204 or *86, which means little to an embedding model."""
+    return not _codes(query).isdisjoint(_codes(_passage(chunk)))
+
+
+def _codes(text: str) -> set[str]:
+    return {code.replace("-", "") for code in re.findall(r"(?:\b[a-z]{1,4}-?|\*#?)\d{2,}\b", text.lower())}
