@@ -23,7 +23,9 @@ PLACEHOLDER = re.compile(
 
 
 def env_file() -> Path | None:
-    """The nearest `.env` in the working folder or above it."""
+    """The nearest `.env` in the working folder or above it, unless SWITCHBOARD_ENV_FILE is a path or `off`."""
+    if named := os.environ.get("SWITCHBOARD_ENV_FILE", "").strip():
+        return None if named.lower() == "off" else Path(named).expanduser()
     found = find_dotenv(usecwd=True)
     return Path(found) if found else None
 
@@ -37,6 +39,8 @@ def read_env_file(path: Path) -> dict[str, str]:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise resave from None
+    except OSError as error:
+        raise SwitchboardError(f"Cannot read {path} ({error.strerror}): check its name and rights.") from None
     if "\0" in text:
         raise resave
     values = {}
@@ -75,11 +79,16 @@ def secret(name: str, needed_for: str) -> str:
     return value
 
 
+def _quoted(value: str) -> str:
+    # A long value may be a key, pasted on the wrong line.
+    return repr(value) if len(value) <= 16 else "not understood"
+
+
 def choice(name: str, options: tuple[str, ...]) -> str:
     """A setting with fixed options, the first of which is the default."""
     value = setting(name, options[0]).lower()
     if value not in options:
-        raise SwitchboardError(f"{name} is {value!r}: set it to one of {', '.join(options)}.")
+        raise SwitchboardError(f"{name} is {_quoted(value)}: set it to one of {', '.join(options)}.")
     return value
 
 
@@ -91,7 +100,7 @@ def seconds(name: str, default: float) -> float:
     except ValueError:
         value = math.nan
     if not 0 < value < math.inf:
-        raise SwitchboardError(f"{name} is {text!r}: set it to a number of seconds above zero.")
+        raise SwitchboardError(f"{name} is {_quoted(text)}: set it to a number of seconds above zero.")
     return value
 
 

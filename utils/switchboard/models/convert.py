@@ -45,7 +45,9 @@ def convert(folder: Path, target: Path) -> None:
         for name, tensor in SafetensorsLocal(shard).tensors.items()
     }
     if not tensors:
-        raise SwitchboardError("The checkpoint has no model.safetensors file: name one that has, or a GGUF file.")
+        raise SwitchboardError(
+            "The checkpoint has no model.safetensors file: name one that has, or a GGUF file."
+        )
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     writer = gguf.GGUFWriter(target, "llama")
     try:
@@ -113,6 +115,8 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(list(tokens.values()))
-    writer.add_token_types([gguf.TokenType.CONTROL if n in control else gguf.TokenType.NORMAL for n in tokens])
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if n in control else gguf.TokenType.NORMAL for n in tokens]
+    )
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
     writer.add_add_bos_token(False)

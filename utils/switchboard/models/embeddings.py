@@ -7,6 +7,7 @@ import re
 import sqlite3
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -30,6 +31,7 @@ DEFAULT = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "onnx/model.onnx")
 VECTORS_FILE = "vectors-v1.sqlite"
+BATCH = 16  # texts; small, to bound the memory that one run of the model takes
 SAVE_EVERY = 256  # texts; an interrupted run keeps what it had done
 
 _loading = threading.Lock()
@@ -76,7 +78,10 @@ class LocalEmbeddings(Embeddings):
             model = _load(self.name)
         # The tokenizer rejects half a surrogate pair, which a cut-off emoji leaves behind.
         clean = [text.encode(errors="replace").decode() for text in texts]
-        return np.array(list(model.embed(clean, batch_size=32)), dtype=np.float32)
+        batches = [clean[start : start + BATCH] for start in range(0, len(clean), BATCH)]
+        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+            done = pool.map(lambda batch: list(model.embed(batch)), batches)
+            return np.array([vector for batch in done for vector in batch], dtype=np.float32)
 
 
 def get_embeddings(name: str = DEFAULT) -> LocalEmbeddings:
@@ -123,4 +128,6 @@ def _load(name: str) -> "TextEmbedding":
     if all(known["model"] != alias for known in TextEmbedding.list_supported_models()):
         size = json.loads((folder / "config.json").read_text(encoding="utf-8"))["hidden_size"]
         TextEmbedding.add_custom_model(alias, PoolingType.MEAN, True, ModelSource(hf=name), size)
-    return TextEmbedding(alias, cache_dir=str(folder), specific_model_path=str(folder), cuda=False)
+    # ONNX Runtime's own threads spin while they wait, which fights the language model for the cores. So each
+    # run takes one thread, and `compute` runs batches side by side.
+    return TextEmbedding(alias, str(folder), threads=1, cuda=False, specific_model_path=str(folder))

@@ -58,7 +58,9 @@ class EngineFiles:
             with self.alive.acquire(timeout=30):
                 pass
         except Timeout:
-            raise SwitchboardError("The local engine will not stop: end switchboard.models.server by hand.") from None
+            raise SwitchboardError(
+                "The local engine will not stop: end switchboard.models.server by hand."
+            ) from None
 
 
 def uses_our_template(spec: ModelSpec) -> bool:

@@ -28,7 +28,14 @@ def generate(spec: ModelSpec, request: Json, timeout: float | None) -> Iterator[
                     calls[call["index"]][part] += more
         if usage := event.get("usage"):
             seconds = round((event["timings"]["prompt_ms"] + event["timings"]["predicted_ms"]) / 1000, 2)
-            yield Reply(text, list(calls.values()), finish, usage["prompt_tokens"], usage["completion_tokens"], seconds)
+            yield Reply(
+                text,
+                list(calls.values()),
+                finish,
+                usage["prompt_tokens"],
+                usage["completion_tokens"],
+                seconds,
+            )
             return
     raise _stopped()
 
@@ -70,4 +77,6 @@ def _refusal(error: Json) -> ModelFailure:
             f"The prompt is longer than the {engine.CONTEXT_TOKENS} tokens the local model is given: "
             "shorten it, or start a new thread."
         )
-    return ModelFailure(f"The local engine could not serve the request ({error.get('message')}): change the prompt.")
+    return ModelFailure(
+        f"The local engine could not serve the request ({error.get('message')}): change the prompt."
+    )

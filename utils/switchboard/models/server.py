@@ -17,7 +17,7 @@ from switchboard.models.engine import CONTEXT_TOKENS, EngineFiles
 
 # Earlier prompts kept ready, so that agents taking turns do not each read their instructions again.
 # With the weights and the context, this is what keeps the default model under 4 GB.
-PROMPT_CACHE_MIB = 700
+PROMPT_CACHE_MIB = 950
 
 
 def start(weights: str, key: str, template: str) -> xllamacpp.Server:
@@ -33,6 +33,11 @@ def start(weights: str, key: str, template: str) -> xllamacpp.Server:
     params.endpoint_metrics = True
     params.prefill_assistant = False  # as on OpenAI, a closing assistant message gets a reply of its own
     params.chat_template = template
+    # Replies mostly copy from the prompt, or repeat the frame of a tool call. Guessing the next few tokens
+    # from text already seen, and checking the guess in one pass, gives the same words sooner.
+    params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_MOD]
+    guess = params.speculative.ngram_mod
+    guess.n_match, guess.n_min, guess.n_max = 3, 1, 7
     if (cores := os.cpu_count() or 1) <= 4:  # llama.cpp's default leaves half of a small machine idle
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
     return xllamacpp.Server(params)

@@ -35,7 +35,9 @@ class ModelSpec:
         if provider.lower() == "openai" and name:
             return cls("openai", name)
         # The value is not repeated: a key pasted on the wrong line would end up on screen.
-        raise SwitchboardError(f"{source} names no known kind of model: use local, local:REPOSITORY or openai:NAME.")
+        raise SwitchboardError(
+            f"{source} names no known kind of model: use local, local:REPOSITORY or openai:NAME."
+        )
 
 
 def model_spec(role: Role = "worker") -> ModelSpec:

@@ -26,7 +26,9 @@ class LocalTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         return httpx2.Response(200, content=self._answer(request), headers=_content_type(request))
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        return httpx2.Response(200, content=_off_the_loop(self._answer(request)), headers=_content_type(request))
+        return httpx2.Response(
+            200, content=_off_the_loop(self._answer(request)), headers=_content_type(request)
+        )
 
     def _answer(self, http_request: httpx2.Request) -> Iterator[bytes]:
         body = json.loads(http_request.content)
@@ -61,13 +63,19 @@ async def _off_the_loop(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
 
 
 def _content_type(request: httpx2.Request) -> dict[str, str]:
-    return {"Content-Type": "text/event-stream" if json.loads(request.content).get("stream") else "application/json"}
+    return {
+        "Content-Type": "text/event-stream"
+        if json.loads(request.content).get("stream")
+        else "application/json"
+    }
 
 
 def _completion(head: Json, key: str, reply: Reply) -> Iterator[bytes]:
     message = {"role": "assistant", "content": reply.content, **_tool_calls(key, reply)}
     choice = {"index": 0, "message": message, "finish_reason": reply.finish_reason}
-    yield json.dumps(head | {"object": "chat.completion", "choices": [choice], "usage": _usage(reply)}).encode()
+    yield json.dumps(
+        head | {"object": "chat.completion", "choices": [choice], "usage": _usage(reply)}
+    ).encode()
 
 
 def _closing_events(head: Json, key: str, reply: Reply) -> Iterator[bytes]:
