@@ -22,7 +22,8 @@ from switchboard.search.vectors import MatrixStore
 MODES = ("hybrid", "keyword", "dense")
 DEPTH = 100  # candidates taken from each side
 DECIMALS = 3  # processors disagree about the seventh
-MIN_RELEVANCE = 0.35  # a cosine under the default embedding model; docs/retrieval.md has the trade-off
+KEYWORD_WEIGHT = 0.03  # a good match scores about 10 in BM25 and 0.6 in cosine
+MIN_RELEVANCE = 0.3  # a cosine under the default embedding model; docs/retrieval.md has the trade-off
 MAX_CHUNKS = 100_000
 MAX_QUERY = 10_000  # characters
 
@@ -30,7 +31,7 @@ MAX_QUERY = 10_000  # characters
 class Retriever:
     """Chunks `pages` and searches the chunks.
 
-    `store` is any LangChain vector store whose scores are higher for nearer texts. The chunks are added to it.
+    `store` is any LangChain vector store that scores by cosine similarity. The chunks are added to it.
     """
 
     def __init__(
@@ -59,15 +60,15 @@ class Retriever:
             self._fill(self.store)
 
     def search(self, query: str, k: int = 3) -> list[Hit]:
-        """The best `k` chunks, however poor. Scores compare chunks for one query, and not across queries."""
+        """The best `k` chunks, however poor. Ties in the rounded scores go by id."""
         if k < 1:
             raise SwitchboardError(f"A search for {k} results finds nothing: ask for 1 or more.")
         if len(query) > MAX_QUERY:
             raise SwitchboardError(f"The question is over {MAX_QUERY:,} characters long: shorten it.")
         if not query.strip():
             return []
-        sides = [side for side in (self._by_words(query, k), self._by_meaning(query, k)) if side]
-        scores = fuse(sides) if self.mode == "hybrid" else dict(*sides)
+        words, meaning = self._by_words(query, k), self._by_meaning(query, k)
+        scores = fuse(words, meaning) if self.mode == "hybrid" else words or meaning
         rounded = {row: round(score, DECIMALS) for row, score in scores.items()}
         best = sorted(rounded, key=lambda row: (-rounded[row], row))[:k]
         return [Hit(self.chunks[row], rounded[row]) for row in best]
@@ -104,16 +105,14 @@ class Retriever:
         return {self._rows[doc.id]: float(score) for doc, score in found if doc.id in self._rows}
 
 
-def fuse(sides: list[dict[int, float]]) -> dict[int, float]:
-    """Add the sides' z-scores. BM25 and cosine have different scales; "how far above the rest" has one."""
-    rows = sorted({row for side in sides for row in side})
-    total = np.zeros(len(rows))
-    for side in sides:
-        # What a full list leaves out scored no more than its last entry; a short list left out only zeros.
-        floor = min(side.values()) if len(side) >= DEPTH else 0.0
-        scores = np.array([side.get(row, floor) for row in rows])
-        total += (scores - scores.mean()) / max(scores.std(), 1e-3)
-    return dict(zip(rows, total.tolist(), strict=True))
+def fuse(words: dict[int, float], meaning: dict[int, float]) -> dict[int, float]:
+    """Cosine plus a share of BM25.
+
+    Rescaling each side by its ranks or z-scores would make a chunk that shares one stray word with the
+    question look as strong as an exact match. On a fixed scale, weak evidence stays weak.
+    """
+    floor = min(meaning.values(), default=0.0)  # what the store left out scored no more than this
+    return {row: meaning.get(row, floor) + KEYWORD_WEIGHT * words.get(row, 0.0) for row in words | meaning}
 
 
 def relevance(query: str, chunk: Page) -> float:
@@ -126,7 +125,10 @@ def open_retriever(path: str | Path | None = None, mode: str = "hybrid") -> Retr
     """A retriever on a corpus as it is now, ConnectTel's knowledge base by default."""
     path = Path(path or settings.data_dir() / "knowledge").expanduser()
     pages = tuple(load_corpus(path))
-    if settings.choice("SWITCHBOARD_VECTOR_STORE", ("embedded", "pinecone")) == "embedded" or mode == "keyword":
+    if (
+        settings.choice("SWITCHBOARD_VECTOR_STORE", ("embedded", "pinecone")) == "embedded"
+        or mode == "keyword"
+    ):
         return _embedded(pages, mode)
     namespace = f"switchboard-v1-{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
     return Retriever(pages, mode, PineconeStore(get_embeddings(), namespace))

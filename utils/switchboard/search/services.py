@@ -20,7 +20,6 @@ DEFAULT_TIMEOUT = 20
 MAX_QUERY = 400  # characters; Tavily refuses more
 MAX_EXCERPT = 600  # characters; reading the prompt is most of a local model's time
 
-GOOGLE_CLOSING = "Google's Custom Search API is closed to new customers and ends on 1 January 2027"
 GO_OFFLINE = "or set SWITCHBOARD_SEARCH=offline."
 BAD_KEY = "{name} refused the key: check {prefix}_API_KEY, " + GO_OFFLINE
 QUOTA = "{name}'s rate limit or quota is used up: wait, " + GO_OFFLINE
@@ -28,7 +27,10 @@ TIMEOUT = "{name} did not reply in time: raise SWITCHBOARD_SEARCH_TIMEOUT, " + G
 UNREACHABLE = "Cannot reach {name}: check the network, " + GO_OFFLINE
 GARBLED = "{name}'s reply is not a list of results: check for a proxy or a Wi-Fi sign-in page, " + GO_OFFLINE
 BAD_ENGINE = "Google does not know that search engine: check GOOGLE_CSE_ID, " + GO_OFFLINE
-NO_ACCESS = GOOGLE_CLOSING + ", and it refused this project: set SWITCHBOARD_SEARCH to tavily or offline."
+NO_ACCESS = (
+    "Google refused this project: enable its Custom Search API (closed to new customers, "
+    "and ending on 1 January 2027), or set SWITCHBOARD_SEARCH to tavily or offline."
+)
 
 
 def google_search() -> Service:
