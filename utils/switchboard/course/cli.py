@@ -14,8 +14,17 @@ from switchboard.errors import RecordingMiss, SwitchboardError
 
 # Modules of course/commands, in the order that --help shows them.
 COMMANDS = [
+    "lab",
+    "init",
+    "doctor",
+    "prepare",
+    "search",
+    "check",
+    "record",
 ]
 EVAL_COMMANDS = [
+    "eval_search",
+    "eval_retrieval",
 ]
 
 

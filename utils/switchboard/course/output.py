@@ -1,7 +1,10 @@
 """What a command hands back to the command line."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from switchboard.tracing import Run
 
 
 @dataclass(frozen=True)
@@ -9,3 +12,11 @@ class Result:
     text: str  # for a person
     data: Any = None  # for `--json`
     ok: bool = True  # False exits with status 1
+
+
+def run_result(run: "Run", *notes: str) -> Result:
+    """A run's answer, with a last line on where its replies came from and what they took."""
+    if run.status == "failed":
+        return Result(run.error or "", run.to_json(), ok=False)
+    effort = f"Model calls: {run.model_calls} ({run.source}), {run.prompt_tokens} prompt tokens, {run.seconds:.1f} s."
+    return Result("\n".join([run.answer, "", *notes, effort]), run.to_json())
