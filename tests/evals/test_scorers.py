@@ -96,6 +96,13 @@ def test_hallucination_names_what_has_no_source(answer, invented):
     assert not invented or score.reason == f"no source for: {invented}"
 
 
+def test_initials_are_one_name_with_or_without_dots():
+    runs = [
+        Run(answer="It is in the U.K.", evidence=[text]) for text in ("A U.K. firm", "A UK firm", "A firm")
+    ]
+    assert [hallucination(QUESTION, run).value for run in runs] == [0, 0, 1]
+
+
 def test_an_answer_from_memory_is_a_hallucination_only_if_the_case_did_not_want_one():
     run = Run(answer="It is 4.")
     assert hallucination(Case("a", "What is 2 + 2?", expected_tools=[]), run) is None

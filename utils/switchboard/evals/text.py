@@ -9,6 +9,7 @@ from switchboard.tracing import Run
 
 SOURCES_LINE = re.compile(r"[*_]*\bsources?[*_]*:[*_ ]*(?=\[).*$", re.IGNORECASE | re.MULTILINE)
 CITATION = re.compile(r"\[[^\s\[\]]+(?:, [^\s\[\]]+)*\](?!\()")
+INITIALS_DOT = re.compile(r"(?<=\b[A-Za-z])\.(?=[A-Za-z]\b)")  # U.S. is US
 LIST_NUMBER = re.compile(r"^ *\d+[.)] +", re.MULTILINE)
 WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
 SENTENCE_END = re.compile(r"(?<=[.!?:])\s+|\n")
@@ -40,7 +41,7 @@ def words(text: str) -> list[str]:
     text = unicodedata.normalize("NFKD", text.replace("\u00bd", " 1/2")).casefold()
     text = "".join(letter for letter in text if not unicodedata.combining(letter))
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
-    text = re.sub(r"(?<=\b[a-z])\.(?=[a-z]\b)", "", text)  # u.s. is us
+    text = INITIALS_DOT.sub("", text)
     found = [_plain_number(word) for word in WORD.findall(text)]
     return [word for word in found if word not in ARTICLES] or found
 
@@ -73,7 +74,7 @@ def missing_from(text: str, wanted: list[str]) -> list[str]:
 def names_and_numbers(text: str) -> list[str]:
     """Numbers and capitalised words. The capital that opens a sentence is not taken for a name."""
     found = []
-    for sentence in SENTENCE_END.split(LIST_NUMBER.sub("", text)):
+    for sentence in SENTENCE_END.split(LIST_NUMBER.sub("", INITIALS_DOT.sub("", text))):
         first, *rest = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", sentence)) or [""]
         opens_with_name = not rest or not first[1:].islower()
         found += [word for word in [first] * opens_with_name + rest if word[:1].isupper()]

@@ -3,6 +3,7 @@
 A span's OpenTelemetry attributes are most of its bulk and are seldom read, so they are compressed apart.
 """
 
+import gc
 import json
 import sqlite3
 import zlib
@@ -54,12 +55,24 @@ def _open() -> Iterator[sqlite3.Connection]:
         ) from None
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects and no garbage, and the garbage collector would scan them over and over."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def save_run(*runs: Run) -> None:
     """Store runs and their scores, all or none. `trace` calls this; saving a run again replaces it."""
     rows, details, scores = [], [], []
     for run in runs:
-        spans = [vars(span).copy() for span in run.spans]
-        bulk = [[span.pop("attributes"), span.pop("events")] for span in spans]
+        spans = [_outline(span) for span in run.spans]
+        bulk = [[span.attributes, span.events] for span in run.spans]
         fields = {name: value for name, value in vars(run).items() if name not in ("state", "scores")}
         rows.append(fields | {"spans": spans})
         details.append(bulk)
@@ -72,6 +85,12 @@ def save_run(*runs: Run) -> None:
             packed = zlib.compress(json.dumps(bulk).encode())
             db.execute("INSERT OR REPLACE INTO details VALUES (?, ?)", (row["id"], packed))
         db.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?, ?)", scores)
+
+
+def _outline(span: Span) -> dict[str, object]:
+    """A span without its bulk or its unused fields, which would only slow loading down."""
+    unused = vars(Span("", id="")) | {"name": None, "attributes": span.attributes, "events": span.events}
+    return {name: value for name, value in vars(span).items() if value != unused[name]}
 
 
 def save_score(run_id: str, score: SpanScore) -> None:
@@ -99,7 +118,7 @@ def load_runs(
     }
     used = {clause: value for clause, value in filters.items() if value is not None}
     chosen = f"FROM runs WHERE {' AND '.join(used) or 1} ORDER BY started DESC, rowid DESC LIMIT ?"
-    with _open() as db:
+    with _open() as db, _collector_paused():
         return _select(db, chosen, [*used.values(), -1 if limit is None else limit])[::-1]
 
 

@@ -86,7 +86,7 @@ def _spread(
     rows: list[list[Hashable]], links: list[tuple[Hashable, Hashable]], widths: dict[str, float]
 ) -> dict[Hashable, float]:
     """Move each stop towards its neighbours, as far as the others in its row allow."""
-    neighbours = defaultdict(list)
+    neighbours: dict[Hashable, list[Hashable]] = defaultdict(list)
     for link in links:
         for stop, other in (link, link[::-1]):
             # Like pulls harder on like, which keeps chains of nodes, and passing edges, straight.

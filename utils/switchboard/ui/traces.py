@@ -100,7 +100,7 @@ def timeline(run: Run) -> Picture:
             role = _role(span)
             width = max(span.seconds, total * 0.006)  # or a quick tool would be invisible
             keys[role] = axes.barh(y, width, 0.66, left=span.start, color=BAR_COLOURS[role])
-            place = {"textcoords": "offset points", "va": "center"}
+            place: dict[str, Any] = {"textcoords": "offset points", "va": "center"}
             weight = "bold" if span.kind in ("run", "agent") else "normal"
             axes.annotate(label, (0, y), (11 * depth - margin, 0), weight=weight, **place)
             length = f"{span.seconds:.1f} s" if span.seconds >= 0.1 else "<0.1 s"
@@ -108,7 +108,7 @@ def timeline(run: Run) -> Picture:
         axes.grid(axis="x")
         axes.set_xlabel(f"Seconds since the question (model replies: {run.source}{cut})")
         roles = [role for role in BAR_COLOURS if role in keys]
-        above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0}
+        above: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0}
         axes.legend([keys[role] for role in roles], roles, ncols=5, handlelength=1, **above)
         steps = [
             f"{span.agent + ' ' if span.agent else ''}{_name(span)}{_seconds(span, ' ')}"
