@@ -3,7 +3,6 @@
 from langchain_core.messages import AIMessage
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
-
 from switchboard.support.context import Context
 from switchboard.support.tools import DESK_TOOLS
 

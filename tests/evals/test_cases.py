@@ -4,7 +4,6 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from switchboard.errors import SwitchboardError
 from switchboard.evals import Case, case_files, dataset_hash, load_cases, sample
 

@@ -6,7 +6,6 @@ import pytest
 from langchain.agents import create_agent
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
-
 from switchboard import settings
 from switchboard.errors import RecordingMiss, SwitchboardError
 from switchboard.evals import (

@@ -1,5 +1,4 @@
 import pytest
-
 from switchboard.evals import (
     SIMPLE_SCORERS,
     Case,

@@ -3,7 +3,6 @@ import math
 import numpy as np
 import pytest
 from scipy import stats
-
 from switchboard.errors import SwitchboardError
 from switchboard.evals.statistics import (
     mean_interval,

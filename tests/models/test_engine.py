@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 from jupyter_client.manager import start_new_kernel
-
 from switchboard.course.cli import main
 from switchboard.errors import SwitchboardError
 from switchboard.models import engine, get_chat_model, provenance, weights

@@ -2,7 +2,6 @@ import asyncio
 
 import pytest
 from loopback import refusing, serve
-
 from switchboard.errors import SwitchboardError
 from switchboard.models import get_chat_model, provenance
 from switchboard.models.failures import explain

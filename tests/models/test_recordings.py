@@ -10,7 +10,6 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import ModelFallbackMiddleware, ModelRetryMiddleware
 from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
-
 from switchboard.errors import RecordingMiss, SwitchboardError
 from switchboard.models import get_chat_model, live, provenance, recordings, scripted
 from switchboard.models.recordings import Reply, make_key, normalise

@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 from huggingface_hub import constants
 from loopback import refusing, serve
-
 from switchboard.errors import SwitchboardError
 from switchboard.models import convert, weights
 from switchboard.models.spec import ModelSpec

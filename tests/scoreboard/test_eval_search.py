@@ -2,7 +2,6 @@ import json
 from functools import partial
 
 import pytest
-
 from switchboard import settings
 from switchboard.course.cli import main
 from switchboard.evals import load_cases, load_experiment

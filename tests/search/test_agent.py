@@ -3,7 +3,6 @@ import asyncio
 import pytest
 from langchain_core.messages import ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
-
 from switchboard.models import broken_call, calls, scripted, together
 from switchboard.search import Page, build_search_agent
 from switchboard.search.citations import cite, quote, snippet

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-
 from switchboard.errors import SwitchboardError
 from switchboard.search import corpus
 from switchboard.search.corpus import Page, load_corpus

@@ -1,7 +1,6 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from switchboard.errors import SwitchboardError
 from switchboard.search.corpus import Page
 from switchboard.search.keyword import KeywordIndex

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-
 from switchboard import settings
 from switchboard.errors import SwitchboardError
 from switchboard.search.corpus import load_corpus

@@ -34,9 +34,8 @@ def judge(lab: str, exercise: Exercise, answer: Any) -> Verdict:
 
 def _outcome(exercise: Exercise, answer: Any) -> tuple[Status, str]:
     try:
-        with limits.no_download(), limits.step_limit():
-            with nullcontext() if exercise.live else limits.time_limit():
-                return "passed", _examine(exercise, answer) or ""
+        with limits.no_download(), limits.step_limit(), nullcontext() if exercise.live else limits.time_limit():
+            return "passed", _examine(exercise, answer) or ""
     except (NotYet, limits.Endless) as error:
         return "failed", str(error)
     except RecordingMiss:
