@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-import Stemmer
+from py_rust_stemmers import SnowballStemmer
 
 from switchboard.tracing import Run
 
@@ -66,7 +66,7 @@ def key_words(text: str) -> list[str]:
 
 def missing_from(text: str, wanted: list[str]) -> list[str]:
     """Those wanted words that the text lacks in any form: "charged" counts for "charges"."""
-    stem = Stemmer.Stemmer("english").stemWord  # a new one each time, as threads cannot share it
+    stem = SnowballStemmer("english").stem_word
     present = {stem(word) for word in words(text)}
     return [word for word in wanted if stem(word) not in present]
 
