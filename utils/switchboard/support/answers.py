@@ -1,0 +1,50 @@
+"""Putting an answer together in code: from a desk's findings, and from several desks' answers."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from langchain_core.messages import AIMessage
+
+from switchboard.search.citations import SOURCES, cite
+from switchboard.support.views import uncited
+from switchboard.support.work import Finding
+
+# Splits after a sentence and keeps the space, so that joining the pieces gives the text back.
+AFTER_SENTENCE = re.compile(r"(?<=[a-zA-Z%)][.!?]\s)|(?<=\d\d[.!?]\s)")
+
+
+def without_repeats(texts: Iterable[str]) -> str:
+    """The texts as one, each sentence once. Two desks may well report the same record."""
+    seen: set[str] = set()
+    kept = []
+    for text in texts:
+        sentences = AFTER_SENTENCE.split(text)
+        kept.append("".join(sentence for sentence in sentences if sentence.strip() not in seen).strip())
+        seen.update(sentence.strip() for sentence in sentences)
+    return " ".join(filter(None, kept))
+
+
+def desk_answer(desk: str, wording: str, findings: Sequence[Finding]) -> AIMessage:
+    """A desk's last message. What was done is told in the tool's words: a model might say "refunded" too soon."""
+    findings = [found for found in findings if not found.get("empty")] or findings
+    exact = [found["reply"] for found in findings if "reply" in found]
+    if exact and len(exact) == len(findings):
+        wording = ""
+    sources = [source for found in findings for source in found.get("sources", [])]
+    metadata = {
+        "status": next((found["status"] for found in findings if "status" in found), "answered"),
+        "proposals": [found["proposal"] for found in findings if "proposal" in found],
+    }
+    text = without_repeats([wording, *exact])
+    return AIMessage(cite(text, sources) if wording else text, name=desk, response_metadata=metadata)
+
+
+def merged(answers: Sequence[AIMessage]) -> AIMessage:
+    """One reply from several desks' answers. A model asked to do this drops facts and costs a call."""
+    # "I cannot help with that" beside a real answer would only confuse.
+    useful = [a for a in answers if a.response_metadata["status"] != "refused"] or answers
+    cited = [name for answer in useful for name in answer.text.partition(SOURCES)[2].split(", ") if name]
+    text = without_repeats(map(uncited, useful)) + (SOURCES + ", ".join(dict.fromkeys(cited)) if cited else "")
+    proposals = {p["id"]: p for answer in useful for p in answer.response_metadata.get("proposals", [])}
+    status = "waiting_for_approval" if proposals else useful[0].response_metadata["status"]
+    return AIMessage(text, response_metadata={"status": status, "proposals": list(proposals.values())})

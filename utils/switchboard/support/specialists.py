@@ -1,0 +1,192 @@
+"""A specialist is `create_agent` on one desk's prompt and tools. Its habits are middleware.
+
+routine (code) → model ⇄ tools → answer (code)
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Annotated, Any, NotRequired
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware, AgentState, ToolErrorMiddleware, hook_config
+from langchain.agents.middleware.types import (
+    ModelRequest,
+    ModelResponse,
+    OmitFromOutput,
+    PrivateStateAttr,
+    ToolCallRequest,
+)
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.prebuilt import ToolNode
+from langgraph.runtime import Runtime
+from langgraph.types import Checkpointer
+
+from switchboard.errors import SwitchboardError
+from switchboard.models import get_chat_model
+from switchboard.models.limits import CallLimit
+from switchboard.support import views
+from switchboard.support.answers import desk_answer
+from switchboard.support.connecttel import connecttel_desks
+from switchboard.support.context import Context, require_context
+from switchboard.support.desks import Desk
+from switchboard.support.work import Finding, Work, finding, tool_error
+
+MAX_CALLS = 4
+MAX_STEPS = 100  # a backstop: the call limit comes first, and explains itself
+
+
+class DeskState(AgentState):
+    # What a router can add to the messages.
+    tasks: NotRequired[Annotated[list[dict[str, str]], OmitFromOutput]]  # each has a topic and a text
+    notes: NotRequired[Annotated[list[str], OmitFromOutput]]
+    conditional: NotRequired[Annotated[bool, OmitFromOutput]]
+    # What the routines leave for the model.
+    findings: NotRequired[Annotated[list[Finding], PrivateStateAttr]]
+    offered: NotRequired[Annotated[list[str], PrivateStateAttr]]
+
+
+def notes_for(state: Any) -> list[str]:
+    return [*state.get("notes", []), *map(views.uncited, views.desk_answers(state["messages"]))]
+
+
+class Routines(AgentMiddleware[DeskState, Context]):
+    """Take the steps that need no model, before the model can do anything."""
+
+    state_schema = DeskState
+
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self.node = ToolNode(desk.tools, handle_tool_errors=tool_error)
+
+    def before_agent(self, state: DeskState, runtime: Runtime[Context]) -> dict[str, Any]:
+        findings: list[Finding] = []
+        offered: list[str] = []
+        for task in state.get("tasks") or [{"topic": "", "text": views.question(state["messages"])}]:
+            context = require_context(runtime.context)
+            work = Work(task["text"], context, self.node, notes_for(state), state.get("conditional", False))
+            if routine := self.desk.routines.get(task["topic"]) or self.desk.routines.get(""):
+                routine(work)
+            else:
+                work.offer(*(tool.name for tool in self.desk.tools))
+            # What was read on the way to an action needs no retelling.
+            acted = any("proposal" in found for found in work.findings)
+            findings += [f for f in work.findings if f not in findings and ("reply" in f or not acted)]
+            offered += work.offered
+        return {"findings": findings, "offered": offered}
+
+
+class Focus(AgentMiddleware[DeskState, Context]):
+    """Show the model a bounded history, what is already known, and only the tools on offer."""
+
+    state_schema = DeskState
+
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+
+    def narrowed(self, request: Any) -> ModelRequest[Context]:
+        state, messages = request.state, request.messages
+        facts = [found for found in state["findings"] if "reply" not in found]
+        known = [
+            views.tagged("notes", notes_for(state)),
+            views.tagged("records", [found["text"] for found in facts if "sources" not in found]),
+            *(found["text"] for found in facts if "sources" in found),  # pages come tagged
+        ]
+        asked = views.plain(views.question(messages))
+        if known := list(filter(None, known)):
+            lead = "The customer says:" if state["offered"] else "From that, reply in plain sentences to:"
+            asked = "\n".join([*known, "", f"{lead} {asked}"])
+        return request.override(
+            messages=[*views.history(messages), HumanMessage(asked), *views.own_steps(messages, self.desk.name)],
+            tools=[tool for tool in request.tools if tool.name in state["offered"]],
+        )
+
+    def wrap_model_call(self, request: ModelRequest[Context], handler: Callable[..., Any]) -> ModelResponse:
+        return handler(self.narrowed(request))
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Context], handler: Callable[..., Awaitable[Any]]
+    ) -> ModelResponse:
+        return await handler(self.narrowed(request))
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[..., Any]) -> Any:
+        return _not_on_offer(request) or handler(request)
+
+    async def awrap_tool_call(self, request: ToolCallRequest, handler: Callable[..., Awaitable[Any]]) -> Any:
+        return _not_on_offer(request) or await handler(request)
+
+
+def _not_on_offer(request: ToolCallRequest) -> ToolMessage | None:
+    """Hiding a tool does not stop a model from naming it, least of all one that a page has told to."""
+    call = request.tool_call
+    if call["name"] in request.state["offered"]:
+        return None
+    text = f"{call['name']} is not available for this request."
+    return ToolMessage(text, tool_call_id=call["id"], name=call["name"], status="error")
+
+
+class Answer(AgentMiddleware[DeskState, Context]):
+    """Skip a model call that could only reword a tool's exact reply, and put the desk's answer together."""
+
+    state_schema = DeskState
+
+    def __init__(self, desk: Desk, stop_after_action: bool) -> None:
+        self.desk = desk
+        self.stop_after_action = stop_after_action
+
+    @hook_config(can_jump_to=["end"])
+    def before_model(self, state: DeskState, runtime: Runtime[Context]) -> dict[str, Any] | None:
+        steps = views.own_steps(state["messages"], self.desk.name)
+        if steps:
+            last_call = max(index for index, step in enumerate(steps) if isinstance(step, AIMessage))
+            latest, may_stop = _findings(steps[last_call:]), self.stop_after_action
+            may_stop &= len(state.get("tasks", [])) < 2  # or the other task would go unanswered
+        else:
+            latest, may_stop = state["findings"], not state["offered"]
+        return {"jump_to": "end"} if may_stop and latest and all("reply" in f for f in latest) else None
+
+    def after_agent(self, state: DeskState, runtime: Runtime[Context]) -> dict[str, Any]:
+        steps = views.own_steps(state["messages"], self.desk.name)
+        reply = steps[-1] if steps and views.is_answer(steps[-1]) else None
+        answer = desk_answer(self.desk.name, reply.text if reply else "", state["findings"] + _findings(steps))
+        if reply:  # keep its id, so that it is replaced, and its usage
+            metadata = reply.response_metadata | answer.response_metadata
+            answer = reply.model_copy(update={"content": answer.content, "response_metadata": metadata})
+        # A router's word holds for one turn, even on a thread.
+        return {"messages": [answer], "tasks": [], "notes": [], "conditional": False}
+
+
+def _findings(steps: Sequence[Any]) -> list[Finding]:
+    return [finding(step) for step in steps if isinstance(step, ToolMessage)]
+
+
+def build_specialist(
+    desk: Desk | str,
+    model: BaseChatModel | None = None,
+    *,
+    middleware: Sequence[AgentMiddleware] = (),
+    checkpointer: Checkpointer = None,
+    stop_after_action: bool = True,
+) -> CompiledStateGraph:
+    """The agent of a desk, or of the ConnectTel desk with this name. Run it with `context=Context(customer)`."""
+    if isinstance(desk, str):
+        desks = {known.name: known for known in connecttel_desks()}
+        if desk not in desks:
+            raise SwitchboardError(f"There is no desk {desk!r}: choose from {', '.join(desks)}.")
+        desk = desks[desk]
+    habits: list[AgentMiddleware[Any, Any]] = [
+        Routines(desk),
+        Answer(desk, stop_after_action),
+        CallLimit(MAX_CALLS, desk.name),
+        Focus(desk),
+        ToolErrorMiddleware(lambda error, request: tool_error(error)),
+    ]
+    return create_agent(
+        model or get_chat_model("worker"),
+        desk.tools,
+        system_prompt=desk.prompt,
+        middleware=[*habits, *middleware],
+        context_schema=Context,
+        checkpointer=checkpointer,
+        name=desk.name,
+    ).with_config(recursion_limit=MAX_STEPS)

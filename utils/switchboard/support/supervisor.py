@@ -1,0 +1,150 @@
+"""The two designs in which a model picks the desk: `supervisor` hands over, and `tools` calls desks as tools.
+
+Both are as good as we could make them. The model sees a short view without the bookkeeping, no handoff is
+lost or repeated, and the desks' answers reach the customer in their own words.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware, ModelRequest
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall
+from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool, tool
+from langgraph.graph import StateGraph
+from langgraph.prebuilt import ToolRuntime
+from langgraph_supervisor import create_handoff_tool, create_supervisor
+
+from switchboard.models import get_chat_model
+from switchboard.models.limits import this_turn
+from switchboard.support import views
+from switchboard.support.connecttel import connecttel_desks
+from switchboard.support.context import Context
+from switchboard.support.desks import Desk
+from switchboard.support.prompts import load_prompt
+from switchboard.support.specialists import MAX_STEPS, build_specialist
+from switchboard.support.turns import Turn, direct, frame, request
+
+MAX_HANDOFFS = 4
+NO_DESK = "I could not tell which desk that is for. Is it about your bill, a fault, your plan or your account?"
+NEXT = 'If the customer asked for something else too, make a function call to that desk. Otherwise reply "Done".'
+
+
+def progress(messages: Sequence[BaseMessage]) -> list[AnyMessage]:
+    """What the supervisor reads: the question and, once a desk has answered, what it said."""
+    asked = views.plain(views.question(messages))
+    if answers := views.desk_answers(messages):
+        said = views.tagged("notes", [f"{answer.name} answered: {views.uncited(answer)}" for answer in answers])
+        asked = f"{asked}\n\n{said}\n{NEXT}"
+    return [*views.history(messages), HumanMessage(asked)]
+
+
+def still_to_do(messages: Sequence[BaseMessage], desk_of: dict[str, str]) -> list[ToolCall]:
+    """The handoffs asked for in this turn that have not run: each desk once, and only so many."""
+    turn = this_turn(messages)
+    done = {answer.name for answer in views.desk_answers(turn)}
+    waiting = [name for message in turn for name in message.response_metadata.get("waiting", [])]
+    asked = [call["name"] for call in getattr(turn[-1], "tool_calls", [])]
+    names = [name for name in dict.fromkeys(waiting + asked) if name in desk_of and desk_of[name] not in done]
+    calls = [ToolCall(name=name, args={}, id=f"handoff_{desk_of[name]}", type="tool_call") for name in names]
+    return calls[: max(0, MAX_HANDOFFS - len(done))]
+
+
+def with_calls(reply: BaseMessage, calls: list[ToolCall], waiting: Sequence[ToolCall] = ()) -> dict[str, Any]:
+    """An update that replaces the reply's tool calls."""
+    metadata = reply.response_metadata | {"waiting": [call["name"] for call in waiting]}
+    edited = AIMessage(reply.content, id=reply.id, name=reply.name, tool_calls=calls, response_metadata=metadata)
+    return {"messages": [edited]}
+
+
+def handoff_tools(desks: Sequence[Desk]) -> list[BaseTool]:
+    return [create_handoff_tool(agent_name=desk.name, description=desk.description) for desk in desks]
+
+
+def supervisor_design(
+    desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware]
+) -> StateGraph:
+    handoffs = handoff_tools(desks)
+    desk_of = {handoff.name: desk.name for handoff, desk in zip(handoffs, desks, strict=True)}
+
+    def one_at_a_time(state: dict[str, Any]) -> dict[str, Any]:
+        """Of two handoffs in one reply, `create_supervisor` silently runs one. The other waits here."""
+        calls = still_to_do(state["messages"], desk_of)
+        return with_calls(state["messages"][-1], calls[:1], calls[1:])
+
+    graph = create_supervisor(
+        [build_specialist(desk, model, middleware=middleware) for desk in desks],
+        model=model or get_chat_model("supervisor"),
+        tools=list(handoffs),
+        prompt=load_prompt("supervisor"),
+        pre_model_hook=lambda state: {"llm_input_messages": progress(state["messages"])},
+        post_model_hook=one_at_a_time,
+        output_mode="full_history",
+        add_handoff_back_messages=True,
+        context_schema=Context,
+    )
+    return _framed(graph.compile().with_config(recursion_limit=MAX_STEPS))
+
+
+class Delegate(AgentMiddleware):
+    """For the `tools` design: the same view and the same cap. Its calls can all run at once."""
+
+    def __init__(self, desk_of: dict[str, str]) -> None:
+        self.desk_of = desk_of
+
+    def wrap_model_call(self, request: ModelRequest, handler: Callable[..., Any]) -> Any:
+        return handler(request.override(messages=progress(request.messages)))
+
+    async def awrap_model_call(self, request: ModelRequest, handler: Callable[..., Awaitable[Any]]) -> Any:
+        return await handler(request.override(messages=progress(request.messages)))
+
+    def after_model(self, state: Any, runtime: Any) -> dict[str, Any]:
+        return with_calls(state["messages"][-1], still_to_do(state["messages"], self.desk_of))
+
+
+def as_tool(desk: Desk, agent: Runnable[Any, Any]) -> BaseTool:
+    """The desk as a tool. It reads the customer's own words: asked to pass them on, a small model garbles them."""
+
+    @tool(f"ask_{desk.name}", description=desk.description, response_format="content_and_artifact")
+    def ask(runtime: ToolRuntime[Context]) -> tuple[str, AIMessage]:
+        notes = [views.uncited(answer) for answer in views.desk_answers(runtime.state["messages"])]
+        answer = agent.invoke(request(runtime.state) | {"notes": notes})["messages"][-1]
+        return answer.text, answer
+
+    return ask
+
+
+def tools_design(
+    desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware]
+) -> StateGraph:
+    tools = [as_tool(desk, build_specialist(desk, model, middleware=middleware)) for desk in desks]
+    agent = create_agent(
+        model or get_chat_model("supervisor"),
+        tools,
+        system_prompt=load_prompt("supervisor"),
+        middleware=[Delegate({ask.name: desk.name for ask, desk in zip(tools, desks, strict=True)})],
+        context_schema=Context,
+        name="supervisor",
+    )
+    return _framed(agent.with_config(recursion_limit=MAX_STEPS))
+
+
+def _framed(graph: Runnable[Any, Any]) -> StateGraph:
+    def supervisor(state: Turn) -> dict[str, Any]:
+        messages = graph.invoke(request(state))["messages"]
+        # The supervisor's last word is often "Glad to help!", so it counts only when no desk has answered.
+        own = direct(messages[-1].text, "answered") if messages[-1].text else direct(NO_DESK, "needs_clarification")
+        return {"answers": views.desk_answers(messages) or [own]}
+
+    return frame(Turn, "supervisor").add_node(supervisor).add_edge("supervisor", "close")
+
+
+def first_handoff(message: str, model: BaseChatModel | None = None) -> str | None:
+    """The desk that the textbook supervisor would hand a message to, if any. One model call, and no desk runs."""
+    desks = connecttel_desks()
+    chooser = (model or get_chat_model("supervisor")).bind_tools(handoff_tools(desks))
+    reply = chooser.invoke([SystemMessage(load_prompt("supervisor")), *progress([HumanMessage(message)])])
+    names = [call["name"].removeprefix("transfer_to_") for call in reply.tool_calls]
+    return next((name for name in names if name in {desk.name for desk in desks}), None)

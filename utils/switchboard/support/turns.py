@@ -1,0 +1,70 @@
+"""How a turn begins and ends, in every design: `screen`, then the design's own nodes, then `close`."""
+
+import operator
+from typing import Annotated, Any
+
+from langchain_core.messages import AIMessage, HumanMessage
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Overwrite
+
+from switchboard.support.answers import merged
+from switchboard.support.context import Context, require_context
+from switchboard.support.views import history, question
+
+MAX_MESSAGE = 4000  # characters: a long e-mail, and a quarter of the local model's context
+
+
+class Outcome(MessagesState):
+    """What a caller gets back. The messages are the customer's and the final answers, nothing between."""
+
+    status: str
+    workers: list[str]
+    approvals: list[dict[str, Any]]
+
+
+class Turn(Outcome):
+    # Desks return their own answer alone. One that returned the whole list would double it.
+    answers: Annotated[list[AIMessage], operator.add]
+
+
+def direct(text: str, status: str) -> AIMessage:
+    """An answer that comes from no desk."""
+    return AIMessage(text, response_metadata={"status": status})
+
+
+def screen(state: Turn, runtime: Runtime[Context]) -> dict[str, Any]:
+    """Clear the last turn's results, and refuse what no desk could read."""
+    require_context(runtime.context)
+    last = state["messages"][-1] if state["messages"] else None
+    update: dict[str, Any] = {"workers": [], "answers": Overwrite([])}
+    if not isinstance(last, HumanMessage) or not last.text.strip():
+        update["answers"] = Overwrite([direct("Your message is empty: tell me what you need.", "refused")])
+    elif len(last.text) > MAX_MESSAGE:
+        reason = f"Your message is too long: keep it to {MAX_MESSAGE:,} characters."
+        update["answers"] = Overwrite([direct(reason, "refused")])
+        update["messages"] = [HumanMessage(last.text[:MAX_MESSAGE], id=last.id)]  # or every checkpoint holds it
+    return update
+
+
+def close(state: Turn) -> dict[str, Any]:
+    reply = merged(state["answers"])
+    workers = state["workers"] or [answer.name for answer in state["answers"] if answer.name]
+    return {
+        "messages": [reply],
+        "status": reply.response_metadata["status"],
+        "workers": list(dict.fromkeys(workers)),
+        "approvals": reply.response_metadata["proposals"],
+    }
+
+
+def frame(state: type[Turn], first: str) -> StateGraph:
+    """A graph that still needs the node `first`, and a way from there to "close"."""
+    builder: StateGraph = StateGraph(state, Context, input_schema=MessagesState, output_schema=Outcome)
+    builder.add_node(screen).add_node(close).add_edge(START, "screen").add_edge("close", END)
+    return builder.add_conditional_edges("screen", lambda turn: "close" if turn["answers"] else first, [first, "close"])
+
+
+def request(state: Turn) -> dict[str, Any]:
+    """What a design's agent starts from: the question, after a bounded history."""
+    return {"messages": [*history(state["messages"]), HumanMessage(question(state["messages"]))]}
