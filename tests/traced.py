@@ -11,7 +11,7 @@ from switchboard.models import Provenance, calls, scripted
 def get_bill(month: str):
     """Read a bill."""
     return f"{month}: $80.00, up from $65.00", {
-        "sources": [{"id": f"bill-{month}", "title": f"{month} bill"}]
+        "sources": [{"id": f"bill-{month}", "title": f"{month} bill", "text": "The whole bill."}]
     }
 
 

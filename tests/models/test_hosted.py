@@ -50,7 +50,7 @@ def test_a_refused_connection_is_one_sentence(model_at, way):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_pitfall_5_a_server_that_never_replies_times_out(model_at, way):
+def test_a_server_that_never_replies_times_out(model_at, way):
     with serve(lambda request: None) as stub, pytest.raises(SwitchboardError, match=r"within 0\.2 seconds"):
         way(model_at(stub.url, SWITCHBOARD_TIMEOUT="0.2"))
 

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from switchboard.errors import RecordingMiss, SwitchboardError
 from switchboard.models import get_chat_model, live, provenance, recordings, scripted
 from switchboard.models.recordings import Reply, make_key, normalise
+from switchboard.tracing import atrace, trace
 
 
 @pytest.fixture
@@ -102,10 +103,11 @@ def test_no_retry_or_fallback_swallows_a_miss(way):
         way(model, "Nobody has asked this.")
 
 
-def test_no_middleware_swallows_a_miss():
+@pytest.mark.parametrize("run", [trace, lambda *args: asyncio.run(atrace(*args))])
+def test_no_middleware_or_trace_swallows_a_miss(run):
     middleware = [ModelFallbackMiddleware(scripted("Covered up.")), ModelRetryMiddleware()]
     with pytest.raises(RecordingMiss):
-        create_agent(get_chat_model(), middleware=middleware).invoke({"messages": "Nobody has asked this."})
+        run(create_agent(get_chat_model(), middleware=middleware), "Nobody has asked this.")
 
 
 def test_a_damaged_recording_is_named(asked):

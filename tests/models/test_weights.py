@@ -5,7 +5,9 @@ import hashlib
 import json
 import shutil
 import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import gguf
 import numpy as np
@@ -45,7 +47,8 @@ def use_hub(monkeypatch, url):
     monkeypatch.setattr(
         constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}"
     )
-    monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda seconds: None)
+    no_backoff = SimpleNamespace(**vars(time) | {"sleep": lambda seconds: None})
+    monkeypatch.setattr("huggingface_hub.utils._http.time", no_backoff)
 
 
 @pytest.fixture
@@ -119,6 +122,17 @@ def test_a_download_cut_short_leaves_no_model(hub):
         weights.prepare_model(SPEC)
     assert not weights.is_ready(SPEC)
     assert len(gguf.GGUFReader(weights.prepare_model(SPEC)).tensors) == 1
+
+
+def test_a_disk_that_fills_during_the_download_is_not_blamed_on_the_network(hub):
+    def full(url, file, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SwitchboardError, match="free some space"):
+        patch.setattr("huggingface_hub.file_download.http_get", full)
+        weights.prepare_model(SPEC)
+    assert not weights.is_ready(SPEC)
+    assert weights.prepare_model(SPEC).is_file()
 
 
 def test_too_little_disk_is_found_before_the_download(hub, monkeypatch):

@@ -26,7 +26,7 @@ def outline(run):
 
 
 @pytest.mark.parametrize("output_mode", ["full_history", "last_message"])
-def test_pitfall_24_tool_calls_come_from_spans_and_exclude_handoffs(output_mode):
+def test_tool_calls_come_from_spans_and_exclude_handoffs(output_mode):
     run = trace(supervised(output_mode), "Why is my bill higher?")
 
     assert (run.status, run.answer) == ("answered", "It is $80.00, up from $65.00.")

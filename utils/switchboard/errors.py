@@ -1,5 +1,7 @@
 """The two errors that every layer shares."""
 
+from typing import NoReturn
+
 
 class SwitchboardError(Exception):
     """A mistake the user can mend. The message names the cause and the cure, and is shown as it is."""
@@ -15,3 +17,9 @@ class RecordingMiss(BaseException):
     It is not an `Exception` on purpose. Retries, fallbacks and tool-error handlers catch those, and would
     turn a stale recording into a test that passes by another path.
     """
+
+    @property
+    def generations(self) -> NoReturn:
+        # LangChain's `agenerate` takes whatever is not an `Exception` for a reply and reads this from it.
+        # The AttributeError would hide the miss, and a fallback would then swallow it.
+        raise self

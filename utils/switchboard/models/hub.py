@@ -33,10 +33,10 @@ def size(repository: str, files: list[str]) -> int:
 
 def weight_files(repository: str, folder: Path) -> list[str]:
     """The checkpoint's one file, or its shards."""
-    from huggingface_hub import file_exists
+    from huggingface_hub import HfApi
 
     with _explained(repository):
-        if file_exists(repository, "model.safetensors", revision=_revision(repository)):
+        if HfApi().file_exists(repository, "model.safetensors", revision=_revision(repository)):
             return ["model.safetensors"]
     download(repository, [SHARD_INDEX], folder)
     return sorted(set(json.loads((folder / SHARD_INDEX).read_text(encoding="utf-8"))["weight_map"].values()))

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, hook_config
@@ -45,11 +46,11 @@ class CallLimit(AgentMiddleware):
 
     def __init__(self, calls: int = 4, agent: str | None = None) -> None:
         self.calls = calls
-        self.agent = agent  # when agents share one history, each is charged for its own replies only
+        self.agent = agent  # when agents share one history, each is charged for its current visit only
 
     def before_model(self, state: AgentState, runtime: Runtime) -> None:
-        turn = this_turn(state["messages"])
-        replies = [m for m in turn if isinstance(m, AIMessage) and self.agent in (None, m.name)]
+        latest_first = [m for m in reversed(this_turn(state["messages"])) if isinstance(m, AIMessage)]
+        replies = list(takewhile(lambda reply: self.agent in (None, reply.name), latest_first))[::-1]
         if len(replies) >= self.calls:
             raise LoopError(
                 f"The {self.agent + ' ' if self.agent else ''}agent made {len(replies)} model calls without "

@@ -44,7 +44,9 @@ def merged(answers: Sequence[AIMessage]) -> AIMessage:
     # "I cannot help with that" beside a real answer would only confuse.
     useful = [a for a in answers if a.response_metadata["status"] != "refused"] or answers
     cited = [name for answer in useful for name in answer.text.partition(SOURCES)[2].split(", ") if name]
-    text = without_repeats(map(uncited, useful)) + (SOURCES + ", ".join(dict.fromkeys(cited)) if cited else "")
+    text = without_repeats(map(uncited, useful)) + (
+        SOURCES + ", ".join(dict.fromkeys(cited)) if cited else ""
+    )
     proposals = {p["id"]: p for answer in useful for p in answer.response_metadata.get("proposals", [])}
     status = "waiting_for_approval" if proposals else useful[0].response_metadata["status"]
     return AIMessage(text, response_metadata={"status": status, "proposals": list(proposals.values())})

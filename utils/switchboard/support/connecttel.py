@@ -49,7 +49,14 @@ def connecttel_desks(docs: str | Path | None = None) -> list[Desk]:
             "Signing in, passwords, locked accounts and personal details.",
             load_prompt("account"),
             [*DESK_TOOLS["account"], guides],
-            {"status": do.status, "unlock": do.unlock, "reset": do.reset, "policy": do.guides},
+            {
+                "status": do.status,
+                "unlock": do.unlock,
+                "reset": do.reset,
+                "policy": do.guides,
+                "note": do.note,
+                "recall": do.recall,
+            },
             subject="your account",
         ),
         Desk(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from switchboard.errors import SwitchboardError
 from switchboard.support.records import Records
 
 DEMO_CUSTOMER = "C001"
@@ -14,3 +15,11 @@ class Context:
 
     def __post_init__(self) -> None:
         self.customer = self.records.customer(str(self.customer)).id
+
+
+def require_context(context: object) -> Context:
+    if not isinstance(context, Context):
+        raise SwitchboardError(
+            'Nobody has said who is asking: pass `context=Context("C001")` with the question.'
+        )
+    return context

@@ -13,7 +13,9 @@ from switchboard.support.router import Task
 ESCALATION = "escalation"
 FAULTS = ("technical.line", "technical.guide")
 REPEAT_DAYS = 30
-AGAIN = re.compile(r"\b(again|still|same (problem|issue|thing)|(did|does)\s?n\W?o?t (help|fix))\b", re.IGNORECASE)
+AGAIN = re.compile(
+    r"\b(again|still|same (problem|issue|thing)|(did|does)\s?n\W?o?t (help|fix))\b", re.IGNORECASE
+)
 # "Check if it is locked" asks a question and sets no condition.
 CONDITION = re.compile(r"(?:^|[.?!,;:]\s*|\b(?:and|but|only)\s+)if\b|\b(?:unless|otherwise)\b", re.IGNORECASE)
 

@@ -76,6 +76,12 @@ def find_charge(records: Records, customer: str, text: str) -> Charge:
     raise SwitchboardError(f"There is no such charge on your bills.{hint}")
 
 
+def names_a_charge(records: Records, text: str) -> bool:
+    """Whether the text holds any clue to a charge, where "refund it" holds none."""
+    kinds = "|".join(KIND_WORDS.values())
+    return bool(_says(rf"ch\W?\d+|{kinds}", text) or month_in(text) or plans_in(records, text))
+
+
 def _matching(records: Records, charges: list[Charge], text: str) -> list[Charge]:
     """Every clue must hold, so "the duplicate Mobile Plus charge" never settles for an ordinary one."""
     if number := re.search(r"\bch\W?(\d+)\b|^\W*(\d{4})\W*$", text, re.IGNORECASE):

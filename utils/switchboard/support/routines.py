@@ -7,16 +7,16 @@ from switchboard.support.months import month_in
 from switchboard.support.proposals import find_charge, names_a_charge, plans_in, service_in
 from switchboard.support.work import Work
 
-# In "higher than last month", the month is not the one being asked about.
-COMPARISON = re.compile(
-    r"\b(than|compared|versus|vs|since|(up|down|changed?|different) from)\b[^.?!]*", re.IGNORECASE
-)
+# In "up from last month", the month is not the one being asked about.
+COMPARISON = re.compile(r"\b(since|(up|down|changed?|different) from)\b[^.?!]*", re.IGNORECASE)
 PAYMENT = re.compile(r"\b(auto[ -]?pay\w*|owe|owing|balance|overdue|unpaid)\b", re.IGNORECASE)
 AMOUNT = re.compile(r"\$\s*(\d+(?:\.\d+)?)|\b(\d+(?:\.\d+)?) ?(?:dollars|bucks|usd)\b", re.IGNORECASE)
 PART = re.compile(r"\b(half|part|partial\w*|some of|percent)\b|%", re.IGNORECASE)
 
 GREETING = "Hello. I can help with your bill, a fault, your plan or your account."
 REFUSAL = "I cannot help with that. I can help with your ConnectTel bill, a fault, your plan or your account."
+NOTED = "Thank you, I will keep that in mind."
+NOTHING_NOTED = "I have no note of that. Could you tell me again?"
 
 
 def guides(work: Work) -> None:
@@ -98,6 +98,16 @@ def unlock(work: Work) -> None:
 
 def reset(work: Work) -> None:
     work.act("send_reset_link")
+
+
+def recall(work: Work) -> None:
+    """What the customer told us is in the prompt already. With nothing there, a model would make it up."""
+    if not work.remembered:
+        work.say(NOTHING_NOTED)
+
+
+def note(work: Work) -> None:
+    work.say(NOTED)
 
 
 def ticket(work: Work) -> None:

@@ -63,8 +63,9 @@ class Routines(AgentMiddleware[DeskState, Context]):
         findings: list[Finding] = []
         offered: list[str] = []
         for task in state.get("tasks") or [{"topic": "", "text": views.question(state["messages"])}]:
+            known = notes_for(state), views.remembered(state["messages"])
             context = require_context(runtime.context)
-            work = Work(task["text"], context, self.node, notes_for(state), state.get("conditional", False))
+            work = Work(task["text"], context, self.node, *known, state.get("conditional", False))
             if routine := self.desk.routines.get(task["topic"]) or self.desk.routines.get(""):
                 routine(work)
             else:
@@ -88,6 +89,7 @@ class Focus(AgentMiddleware[DeskState, Context]):
         state, messages = request.state, request.messages
         facts = [found for found in state["findings"] if "reply" not in found]
         known = [
+            views.tagged("customer_said_earlier", views.remembered(messages)),
             views.tagged("notes", notes_for(state)),
             views.tagged("records", [found["text"] for found in facts if "sources" not in found]),
             *(found["text"] for found in facts if "sources" in found),  # pages come tagged
@@ -97,7 +99,11 @@ class Focus(AgentMiddleware[DeskState, Context]):
             lead = "The customer says:" if state["offered"] else "From that, reply in plain sentences to:"
             asked = "\n".join([*known, "", f"{lead} {asked}"])
         return request.override(
-            messages=[*views.history(messages), HumanMessage(asked), *views.own_steps(messages, self.desk.name)],
+            messages=[
+                *views.history(messages),
+                HumanMessage(asked),
+                *views.own_steps(messages, self.desk.name),
+            ],
             tools=[tool for tool in request.tools if tool.name in state["offered"]],
         )
 
@@ -148,7 +154,9 @@ class Answer(AgentMiddleware[DeskState, Context]):
     def after_agent(self, state: DeskState, runtime: Runtime[Context]) -> dict[str, Any]:
         steps = views.own_steps(state["messages"], self.desk.name)
         reply = steps[-1] if steps and views.is_answer(steps[-1]) else None
-        answer = desk_answer(self.desk.name, reply.text if reply else "", state["findings"] + _findings(steps))
+        answer = desk_answer(
+            self.desk.name, reply.text if reply else "", state["findings"] + _findings(steps)
+        )
         if reply:  # keep its id, so that it is replaced, and its usage
             metadata = reply.response_metadata | answer.response_metadata
             answer = reply.model_copy(update={"content": answer.content, "response_metadata": metadata})

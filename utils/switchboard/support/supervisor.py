@@ -28,15 +28,21 @@ from switchboard.support.specialists import MAX_STEPS, build_specialist
 from switchboard.support.turns import Turn, direct, frame, request
 
 MAX_HANDOFFS = 4
-NO_DESK = "I could not tell which desk that is for. Is it about your bill, a fault, your plan or your account?"
-NEXT = 'If the customer asked for something else too, make a function call to that desk. Otherwise reply "Done".'
+NO_DESK = (
+    "I could not tell which desk that is for. Is it about your bill, a fault, your plan or your account?"
+)
+NEXT = (
+    'If the customer asked for something else too, make a function call to that desk. Otherwise reply "Done".'
+)
 
 
 def progress(messages: Sequence[BaseMessage]) -> list[AnyMessage]:
     """What the supervisor reads: the question and, once a desk has answered, what it said."""
     asked = views.plain(views.question(messages))
     if answers := views.desk_answers(messages):
-        said = views.tagged("notes", [f"{answer.name} answered: {views.uncited(answer)}" for answer in answers])
+        said = views.tagged(
+            "notes", [f"{answer.name} answered: {views.uncited(answer)}" for answer in answers]
+        )
         asked = f"{asked}\n\n{said}\n{NEXT}"
     return [*views.history(messages), HumanMessage(asked)]
 
@@ -55,7 +61,9 @@ def still_to_do(messages: Sequence[BaseMessage], desk_of: dict[str, str]) -> lis
 def with_calls(reply: BaseMessage, calls: list[ToolCall], waiting: Sequence[ToolCall] = ()) -> dict[str, Any]:
     """An update that replaces the reply's tool calls."""
     metadata = reply.response_metadata | {"waiting": [call["name"] for call in waiting]}
-    edited = AIMessage(reply.content, id=reply.id, name=reply.name, tool_calls=calls, response_metadata=metadata)
+    edited = AIMessage(
+        reply.content, id=reply.id, name=reply.name, tool_calls=calls, response_metadata=metadata
+    )
     return {"messages": [edited]}
 
 
@@ -135,7 +143,11 @@ def _framed(graph: Runnable[Any, Any]) -> StateGraph:
     def supervisor(state: Turn) -> dict[str, Any]:
         messages = graph.invoke(request(state))["messages"]
         # The supervisor's last word is often "Glad to help!", so it counts only when no desk has answered.
-        own = direct(messages[-1].text, "answered") if messages[-1].text else direct(NO_DESK, "needs_clarification")
+        own = (
+            direct(messages[-1].text, "answered")
+            if messages[-1].text
+            else direct(NO_DESK, "needs_clarification")
+        )
         return {"answers": views.desk_answers(messages) or [own]}
 
     return frame(Turn, "supervisor").add_node(supervisor).add_edge("supervisor", "close")

@@ -9,7 +9,6 @@ from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import HumanMessage
 from langchain_core.runnables import Runnable
 from langgraph.graph import StateGraph
 from langgraph.runtime import Runtime
@@ -31,6 +30,7 @@ SHORT_REPLY = 5  # words: any longer, and a reply to our question is a request i
 class TeamState(Turn):
     jobs: list[Job]
     last_tasks: list[dict[str, Any]]  # of the last turn that reached a desk, for "and last month?"
+    last_workers: list[str]
     unclear: str  # the message that we have just asked about
 
 
@@ -62,11 +62,55 @@ def team_design(
         if may_escalate and is_repeat(message, found.tasks, previous, runtime.context):
             tasks = [{"topic": "ticket", "text": message}]
             jobs.append(Job(desk=ESCALATION, tasks=tasks, wave=len(jobs), conditional=False))
-        return {"jobs": jobs, "unclear": ""}  | {"last_tasks": [asdict(t) for t in (previous if found.desks == [REFUSAL] else found.tasks)]}
+        kept = previous if found.desks == [REFUSAL] else found.tasks
+        earlier = {
+            "last_tasks": [asdict(task) for task in kept],
+            "last_workers": [task.desk for task in previous],
+        }
+        return {"jobs": jobs, "unclear": "", **earlier}
 
     builder = frame(TeamState, "route").add_node(route).add_node(gather)
     for desk in desks:
         builder.add_node(desk.name, consult(build_specialist(desk, model, middleware=middleware)))
         builder.add_edge(desk.name, "gather")
     builder.add_conditional_edges("route", next_wave, [*subjects, "close"])
-    return builder.add_conditional_edges("gather", lambda state: "dispatch" if False else next_wave(state), [*subjects, "close"])
+    return builder.add_conditional_edges("gather", next_wave, [*subjects, "close"])
+
+
+def clarified(router: Router, unclear: str, reply: str, found: Route) -> Route:
+    """The route for a reply to our own question. Nobody is asked twice: the best guess will do."""
+    if found.sure and (len(reply.split()) > SHORT_REPLY or found.desks == [REFUSAL]):
+        return found
+    both = f"{unclear} {reply}"
+    tasks = found.tasks if found.sure else router.route(both).tasks
+    return Route([replace(task, text=both) for task in tasks], True, found.candidates)
+
+
+def gather(state: TeamState) -> None:
+    """Runs once, when every desk of a wave has answered."""
+
+
+def next_wave(state: TeamState) -> list[Send] | str:
+    left = state["jobs"][len(state["answers"]) :]
+    return [
+        Send(job["desk"], briefing(job, state)) for job in left if job["wave"] == left[0]["wave"]
+    ] or "close"
+
+
+def briefing(job: Job, state: TeamState) -> dict[str, Any]:
+    """All that one desk is told: its part of the message, and the last exchange only if it took part in it."""
+    part = " ".join(dict.fromkeys(task["text"] for task in job["tasks"]))
+    asked = views.question(state["messages"]) if job["conditional"] else part
+    took_part = job["desk"] in state.get("last_workers", [])
+    earlier = views.history(state["messages"], turns=1) if took_part else []
+    return {
+        "messages": [*earlier, views.asking(asked, state["remembered"])],
+        "tasks": job["tasks"],
+        "notes": [views.uncited(answer) for answer in state["answers"]],
+        "conditional": job["conditional"],
+    }
+
+
+def consult(agent: Runnable[Any, Any]) -> Callable[..., dict[str, Any]]:
+    """A node that hands back the desk's answer, and none of its steps."""
+    return lambda briefing: {"answers": agent.invoke(briefing)["messages"][-1:]}

@@ -8,9 +8,10 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Overwrite
 
+from switchboard.support import memory
 from switchboard.support.answers import merged
 from switchboard.support.context import Context, require_context
-from switchboard.support.views import history, question
+from switchboard.support.views import asking, history, question, remembered
 
 MAX_MESSAGE = 4000  # characters: a long e-mail, and a quarter of the local model's context
 
@@ -24,6 +25,7 @@ class Outcome(MessagesState):
 
 
 class Turn(Outcome):
+    remembered: list[str]
     # Desks return their own answer alone. One that returned the whole list would double it.
     answers: Annotated[list[AIMessage], operator.add]
 
@@ -34,8 +36,8 @@ def direct(text: str, status: str) -> AIMessage:
 
 
 def screen(state: Turn, runtime: Runtime[Context]) -> dict[str, Any]:
-    """Clear the last turn's results, and refuse what no desk could read."""
-    require_context(runtime.context)
+    """Clear the last turn's results, refuse what no desk could read, and recall what may help."""
+    context = require_context(runtime.context)
     last = state["messages"][-1] if state["messages"] else None
     update: dict[str, Any] = {"workers": [], "answers": Overwrite([])}
     if not isinstance(last, HumanMessage) or not last.text.strip():
@@ -43,7 +45,11 @@ def screen(state: Turn, runtime: Runtime[Context]) -> dict[str, Any]:
     elif len(last.text) > MAX_MESSAGE:
         reason = f"Your message is too long: keep it to {MAX_MESSAGE:,} characters."
         update["answers"] = Overwrite([direct(reason, "refused")])
-        update["messages"] = [HumanMessage(last.text[:MAX_MESSAGE], id=last.id)]  # or every checkpoint holds it
+        update["messages"] = [
+            HumanMessage(last.text[:MAX_MESSAGE], id=last.id)
+        ]  # or every checkpoint holds it
+    else:
+        update["remembered"] = memory.consult(state["messages"], runtime.store, context.customer)
     return update
 
 
@@ -62,9 +68,17 @@ def frame(state: type[Turn], first: str) -> StateGraph:
     """A graph that still needs the node `first`, and a way from there to "close"."""
     builder: StateGraph = StateGraph(state, Context, input_schema=MessagesState, output_schema=Outcome)
     builder.add_node(screen).add_node(close).add_edge(START, "screen").add_edge("close", END)
-    return builder.add_conditional_edges("screen", lambda turn: "close" if turn["answers"] else first, [first, "close"])
+    return builder.add_conditional_edges(
+        "screen", lambda turn: "close" if turn["answers"] else first, [first, "close"]
+    )
 
 
-def request(state: Turn) -> dict[str, Any]:
+def request(state: Any) -> dict[str, Any]:
     """What a design's agent starts from: the question, after a bounded history."""
-    return {"messages": [*history(state["messages"]), HumanMessage(question(state["messages"]))]}
+    messages = state["messages"]
+    return {
+        "messages": [
+            *history(messages),
+            asking(question(messages), state.get("remembered") or remembered(messages)),
+        ]
+    }

@@ -16,6 +16,16 @@ def question(messages: Sequence[BaseMessage]) -> str:
     return next((str(m.text) for m in reversed(messages) if isinstance(m, HumanMessage)), "")
 
 
+def asking(text: str, remembered: Sequence[str] = ()) -> HumanMessage:
+    """A question that carries what is remembered, through graphs whose state holds nothing but messages."""
+    return HumanMessage(text, response_metadata={"remembered": list(remembered)})
+
+
+def remembered(messages: Sequence[BaseMessage]) -> list[str]:
+    last = next((m for m in reversed(messages) if isinstance(m, HumanMessage)), None)
+    return list(last.response_metadata.get("remembered", [])) if last else []
+
+
 def is_answer(message: BaseMessage) -> bool:
     return isinstance(message, AIMessage) and not (message.tool_calls or message.invalid_tool_calls)
 

@@ -35,6 +35,7 @@ class Work:
     context: Context
     tools: ToolNode
     notes: list[str] = field(default_factory=list)  # what other desks have said in this turn
+    remembered: list[str] = field(default_factory=list)  # what the customer has said of themselves
     conditional: bool = False  # as in "if it is down, open a ticket"
     findings: list[Finding] = field(default_factory=list)
     offered: list[str] = field(default_factory=list)

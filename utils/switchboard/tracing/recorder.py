@@ -199,4 +199,9 @@ def _read_tool(span: Span, step: Step) -> None:
         span.error = span.output or "The tool reported an error."
     if isinstance(result.artifact, dict):
         cited = plain(result.artifact.get("sources") or [])
-        span.sources = [source for source in cited if isinstance(source, dict) and "id" in source]
+        # A page's text is in the span's output already, and would swell `--json` and every export.
+        span.sources = [
+            {"id": source["id"], "title": str(source.get("title", source["id"]))}
+            for source in cited
+            if isinstance(source, dict) and "id" in source
+        ]

@@ -16,23 +16,25 @@ def line_diagnostics(runtime: ToolRuntime[Context]) -> Result:
     """Test the customer's mobile, internet and TV lines for faults or slowness."""
     records, customer = runtime.context.records, runtime.context.customer
     outages = {o.service: o for o in records.outages(records.customer(customer).area) if not o.ended}
-    faults, healthy = [], []
+    faults: dict[str, str] = {}
+    healthy = []
     for service, line in records.subscriptions(customer).items():
         name = SERVICE_NAMES[service]
         if outage := outages.get(service):
             cause = f"an outage in {outage.area} ({outage.cause})"
-            faults.append(f"Your {name} is down because of {cause}. {_repair(outage)}")
+            faults[service] = f"Your {name} is down because of {cause}. {_repair(outage)}"
         elif line.line != "ok":
-            faults.append(_fault(name, line))
+            faults[service] = _fault(name, line)
         elif service == "mobile" and is_throttled(records, customer):
-            faults.append(
+            faults[service] = (
                 f"Your mobile data is slowed to {THROTTLED_KBPS} kbps until {day(NEXT_FIRST.isoformat())}, "
                 f"because you are over your {allowance(line.plan)} cap."
             )
         else:
             healthy.append(f"{name} ({line.measured_mbps} Mbps)" if line.measured_mbps else name)
     fine = f"Your {listed(healthy)} {'lines test' if healthy[1:] else 'line tests'} fine." if healthy else ""
-    return report(*faults, fine)
+    text, _ = report(*faults.values(), fine)
+    return text, {"faults": list(faults)}
 
 
 def _fault(name: str, line: Subscription) -> str:

@@ -1,0 +1,53 @@
+"""The four designs, built from the same desks so that they can be compared."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.language_models import BaseChatModel
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.store.base import BaseStore
+from langgraph.types import Checkpointer
+
+from switchboard.errors import SwitchboardError
+from switchboard.support.connecttel import connecttel_desks
+from switchboard.support.desks import Desk, check_names
+from switchboard.support.router import Router
+from switchboard.support.single import single_design
+from switchboard.support.specialists import MAX_STEPS
+from switchboard.support.supervisor import supervisor_design, tools_design
+from switchboard.support.team import team_design
+
+DESIGNS = ("single", "supervisor", "tools", "team")
+
+
+def build_design(
+    name: str = "team",
+    model: BaseChatModel | None = None,
+    checkpointer: Checkpointer = None,
+    *,
+    docs: str | Path | None = None,
+    desks: Sequence[Desk] | None = None,
+    router: Router | None = None,
+    middleware: Sequence[AgentMiddleware] = (),
+    store: BaseStore | None = None,
+) -> CompiledStateGraph:
+    """A support system. Run it with `context=Context(customer)`.
+
+    A checkpointer gives it threads, and a store gives it a memory of each customer across threads.
+    `middleware` is added to every desk. Only `team` has a `router`.
+    """
+    if name not in DESIGNS:
+        raise SwitchboardError(f"There is no design {name!r}: choose from {', '.join(DESIGNS)}.")
+    if desks is not None and docs is not None:
+        raise SwitchboardError(
+            "Your own desks bring their own tools: pass `docs` to `connecttel_desks` instead."
+        )
+    desks = connecttel_desks(docs) if desks is None else desks
+    check_names(desks)
+    if name == "team":
+        builder = team_design(desks, model, middleware, router)
+    else:
+        design = {"single": single_design, "supervisor": supervisor_design, "tools": tools_design}[name]
+        builder = design(desks, model, middleware)
+    return builder.compile(checkpointer, store=store).with_config(recursion_limit=MAX_STEPS)
