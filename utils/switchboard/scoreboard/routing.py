@@ -1,0 +1,99 @@
+"""Score routing alone: no desk runs, so a thousand messages take seconds."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from switchboard import settings
+from switchboard.errors import SwitchboardError
+from switchboard.evals import Case, load_cases
+from switchboard.evals.progress import progress_bar
+from switchboard.evals.statistics import Estimate, wilson_interval
+from switchboard.support.router import REFUSAL, SURE, Router
+
+Chooser = Callable[[str], str | None]  # from a message to one desk
+
+
+@dataclass(frozen=True)
+class Guess:
+    case: Case
+    desks: list[str]
+    confidence: float = 1.0
+
+    @property
+    def expected(self) -> list[str]:
+        return sorted({desk.lower() for desk in self.case.expected_workers or []})
+
+    @property
+    def right(self) -> bool:
+        return sorted(self.desks) == self.expected
+
+
+@dataclass(frozen=True, repr=False)
+class RoutingReport:
+    guesses: list[Guess]
+
+    @property
+    def n(self) -> int:
+        return len(self.guesses)
+
+    @property
+    def accuracy(self) -> Estimate:
+        return wilson_interval(self.n - len(self.misses), self.n)
+
+    @property
+    def misses(self) -> list[Guess]:
+        return [guess for guess in self.guesses if not guess.right]
+
+    @property
+    def wrongly_refused(self) -> float:
+        """The share of real customers whom the best guess turns away."""
+        real = [guess for guess in self.guesses if guess.expected != [REFUSAL]]
+        return sum(guess.desks == [REFUSAL] for guess in real) / len(real) if real else 0.0
+
+    def confusions(self) -> list[tuple[str, str, int]]:
+        """What was expected, what was chosen and how often, the commonest mistake first."""
+        pairs = Counter((" + ".join(g.expected), " + ".join(sorted(g.desks)) or "none") for g in self.misses)
+        return [(*pair, count) for pair, count in pairs.most_common()]
+
+    def when_asking_below(self, threshold: float = SURE) -> tuple[float, float | None]:
+        """The share that would get a clarifying question, and the accuracy on the rest."""
+        sure = [guess.right for guess in self.guesses if guess.confidence >= threshold]
+        return 1 - len(sure) / self.n, sum(sure) / len(sure) if sure else None
+
+    def __repr__(self) -> str:
+        value, low, high, n = self.accuracy
+        return f"{n - len(self.misses)} of {n} routed right: {value:.0%} ({low:.0%} to {high:.0%})"
+
+
+def routing_cases() -> list[Case]:
+    """Model-labelled messages, none of which is among the router's examples."""
+    return load_cases(settings.data_dir() / "cases" / "routing.jsonl")
+
+
+def evaluate_routing(router: Router | Chooser, cases: Sequence[Case]) -> RoutingReport:
+    """Score a router, or any function from a message to a desk.
+
+    A case for one desk is scored on the best guess, and a case for several on the whole route.
+    """
+    if not cases:
+        raise SwitchboardError("There are no cases to route: pass some, such as routing_cases().")
+    if unlabelled := [case.id for case in cases if not (case.expected_workers and case.question)]:
+        raise SwitchboardError(f"Case {unlabelled[0]} needs a question and expected_workers: add them.")
+    guesses = []
+    with progress_bar("routing", len(cases), 0) as advance:
+        for case in cases:
+            guesses.append(_guess(router, case))
+            advance()
+    return RoutingReport(guesses)
+
+
+def _guess(router: Router | Chooser, case: Case) -> Guess:
+    if not isinstance(router, Router):
+        desk = router(case.question)
+        return Guess(case, [desk] if desk else [])
+    if len(case.expected_workers or []) > 1:
+        route = router.route(case.question)
+        return Guess(case, route.desks, min(task.confidence for task in route.tasks))
+    desk, confidence = router.best_guess(case.question)
+    return Guess(case, [desk], confidence)
