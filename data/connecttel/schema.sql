@@ -117,6 +117,29 @@ CREATE TABLE proposals (
     status TEXT NOT NULL CHECK (status IN ('pending', 'approved', 'rejected'))
 );
 
+-- One row for each decision. The key is what makes a second approval do nothing.
+CREATE TABLE ledger (
+    business_key TEXT PRIMARY KEY REFERENCES proposals (business_key),
+    proposal TEXT NOT NULL REFERENCES proposals,
+    kind TEXT NOT NULL,
+    customer TEXT NOT NULL REFERENCES customers,
+    decision TEXT NOT NULL CHECK (decision IN ('approve', 'edit', 'reject')),
+    reviewer TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    proposed TEXT NOT NULL,  -- JSON: the arguments that were asked for
+    ran TEXT NOT NULL,  -- JSON: the arguments that ran, or null
+    result TEXT NOT NULL,
+    decided_at TEXT NOT NULL
+);
+
+CREATE TABLE plan_changes (
+    customer TEXT NOT NULL REFERENCES customers,
+    number INTEGER NOT NULL,  -- of the changes to one service, the last is the one that happens
+    plan TEXT NOT NULL REFERENCES plans,
+    starts TEXT NOT NULL,
+    PRIMARY KEY (customer, number)
+);
+
 CREATE TABLE chargebacks (
     id TEXT PRIMARY KEY,
     customer TEXT NOT NULL REFERENCES customers,
@@ -126,6 +149,12 @@ CREATE TABLE chargebacks (
     claim TEXT NOT NULL,
     opened TEXT NOT NULL,
     respond_by TEXT NOT NULL
+);
+
+CREATE TABLE filings (
+    chargeback TEXT PRIMARY KEY REFERENCES chargebacks,
+    response TEXT NOT NULL,
+    filed_on TEXT NOT NULL
 );
 
 -- With usage, these three are where the evidence for a chargeback is found.

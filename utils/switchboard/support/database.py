@@ -1,15 +1,18 @@
 """The SQLite under the records: connecting, seeding and transactions."""
 
 import csv
+import hashlib
 import re
 import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
+
+from filelock import FileLock
 
 from switchboard.errors import SwitchboardError
 from switchboard.settings import data_dir
@@ -28,6 +31,8 @@ class Database:
         self._connection.row_factory = sqlite3.Row
         self._connection.execute("PRAGMA foreign_keys = ON")
         self._lock = threading.RLock()
+        self._path = None if path == ":memory:" else Path(path)
+        self._named: dict[str, threading.RLock] = {}
         self.close = weakref.finalize(self, self._connection.close)
 
     @classmethod
@@ -74,6 +79,13 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             with self._connection:
                 yield
+
+    def lock(self, name: str) -> AbstractContextManager[object]:
+        """Keep other threads and processes out of whatever `name` stands for. A killed process lets go."""
+        digest = hashlib.sha256(name.encode()).hexdigest()[:3]  # so there are never more than 4,096 locks
+        if self._path is None:
+            return self._named.setdefault(digest, threading.RLock())
+        return FileLock(self._path.with_suffix(".locks") / digest, is_singleton=True)
 
     def query(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         with self._lock:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import END
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
@@ -12,6 +14,7 @@ from langgraph.types import Checkpointer
 from switchboard.errors import SwitchboardError
 from switchboard.support.connecttel import connecttel_desks
 from switchboard.support.desks import Desk, check_names
+from switchboard.support.review import open_reviews
 from switchboard.support.router import Router
 from switchboard.support.single import single_design
 from switchboard.support.specialists import MAX_STEPS
@@ -34,7 +37,8 @@ def build_design(
 ) -> CompiledStateGraph:
     """A support system. Run it with `context=Context(customer)`.
 
-    A checkpointer gives it threads, and a store gives it a memory of each customer across threads.
+    A checkpointer gives it threads, and keeps the paused review of each proposal.
+    A store gives it a memory of each customer across threads.
     `middleware` is added to every desk. Only `team` has a `router`.
     """
     if name not in DESIGNS:
@@ -50,4 +54,9 @@ def build_design(
     else:
         design = {"single": single_design, "supervisor": supervisor_design, "tools": tools_design}[name]
         builder = design(desks, model, middleware)
+    if isinstance(checkpointer, BaseCheckpointSaver):
+        builder.add_node("ask_reviewer", open_reviews(checkpointer)).add_edge("ask_reviewer", END)
+        builder.add_conditional_edges(
+            "close", lambda turn: "ask_reviewer" if turn["approvals"] else END, ["ask_reviewer", END]
+        )
     return builder.compile(checkpointer, store=store).with_config(recursion_limit=MAX_STEPS)

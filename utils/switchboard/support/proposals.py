@@ -124,7 +124,7 @@ def check_refund(records: Records, customer: str, charge: str, amount: float | N
     if not math.isclose(cents, amount * 100):
         raise SwitchboardError(f"{amount} is not a whole number of cents: give at most two decimal places.")
     summary = f"refund {dollars(cents)} for the {charge_name(found)} on the {month_name(found.month)} bill"
-    return _proposal("refund", found.id, customer, {"charge": found.id, "amount": cents / 100}, summary)
+    return new_proposal("refund", found.id, customer, {"charge": found.id, "amount": cents / 100}, summary)
 
 
 def check_plan_change(records: Records, customer: str, plan: str) -> Proposal:
@@ -137,20 +137,24 @@ def check_plan_change(records: Records, customer: str, plan: str) -> Proposal:
     if len(new) != 1:
         offered = [p.name for p in records.plans() if p.service in held and p not in held.values()]
         raise SwitchboardError(f"Which plan do you want: {listed(offered, 'or')}?")
-    target = new[0]
+    target, starts = new[0], day(NEXT_FIRST.isoformat())
     if target.service not in held:
         raise SwitchboardError(
             f"You have no {SERVICE_NAMES[target.service]} plan to change: ask for a person to add the service."
         )
+    if records.coming_plans(customer).get(target.service) == target:
+        raise SwitchboardError(f"Your change to {target.name} is already approved, for {starts}.")
     summary = (
         f"change from {held[target.service].name} to {target.name} "
-        f"({dollars(target.cents)} a month) on {day(NEXT_FIRST.isoformat())}"
+        f"({dollars(target.cents)} a month) on {starts}"
     )
-    subject = f"{customer}:{target.name}:{NEXT_FIRST}"
-    return _proposal("plan_change", subject, customer, {"plan": target.name}, summary)
+    # With the count in the key, a customer who has changed their mind twice can have their first choice.
+    earlier = sum(change.service == target.service for change in records.plan_changes(customer))
+    subject = f"{customer}:{target.name}:{NEXT_FIRST}:{earlier}"
+    return new_proposal("plan_change", subject, customer, {"plan": target.name}, summary)
 
 
-def _proposal(kind: str, subject: str, customer: str, args: dict[str, str | float], summary: str) -> Proposal:
+def new_proposal(kind: str, subject: str, customer: str, args: dict[str, str | float], summary: str) -> Proposal:
     # The key says what is being done to what, so the same request always meets the same row.
     key = f"{kind}:{subject}"
     return Proposal(f"P-{hashlib.sha256(key.encode()).hexdigest()[:8]}", key, kind, customer, args, summary)

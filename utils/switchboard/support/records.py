@@ -1,17 +1,18 @@
 """ConnectTel's records. Every query is here, in SQL that is not particular to SQLite."""
 
 import json
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 from typing import Any
 
 from switchboard.errors import SwitchboardError
 from switchboard.support.database import Database
-from switchboard.support.policy import TODAY
+from switchboard.support.policy import NEXT_FIRST, TODAY
 from switchboard.support.rows import (
     Bill,
     Charge,
     Chargeback,
     Customer,
+    Entry,
     Letter,
     Outage,
     Plan,
@@ -96,6 +97,24 @@ class Records(Database):
         """Cents paid back, by charge id."""
         return {row[0]: row[1] for row in self.query("SELECT charge, cents FROM refunds ORDER BY charge")}
 
+    def add_refund(self, charge: str, cents: int) -> None:
+        self.execute("INSERT INTO refunds VALUES (?, ?, ?)", charge, cents, TODAY.isoformat())
+
+    def plan_changes(self, customer: str) -> list[Plan]:
+        """The plans that the customer has been approved to move to, in the order of approval."""
+        plans = {plan.name: plan for plan in self.plans()}
+        sql = "SELECT plan FROM plan_changes WHERE customer = ? ORDER BY number"
+        return [plans[row[0]] for row in self.query(sql, customer)]
+
+    def coming_plans(self, customer: str) -> dict[str, Plan]:
+        """By service, the plan that starts on the first of next month."""
+        return {plan.service: plan for plan in self.plan_changes(customer)}
+
+    def add_plan_change(self, customer: str, plan: str) -> None:
+        with self.transaction():
+            row = customer, len(self.plan_changes(customer)) + 1, plan, NEXT_FIRST.isoformat()
+            self.execute("INSERT INTO plan_changes VALUES (?, ?, ?, ?)", *row)
+
     def usage(self, customer: str) -> dict[str, Usage]:
         """Usage by month, the oldest first. This month's is the usage so far."""
         return {row["month"]: Usage(*row[1:]) for row in self.query(EVIDENCE["usage"], customer)}
@@ -128,6 +147,31 @@ class Records(Database):
     def proposals(self) -> list[Proposal]:
         return [_proposal(row) for row in self.query("SELECT * FROM proposals ORDER BY business_key")]
 
+    def proposal(self, proposal: str) -> Proposal:
+        if rows := self.query("SELECT * FROM proposals WHERE UPPER(id) = ?", proposal.strip().upper()):
+            return _proposal(rows[0])
+        raise SwitchboardError(
+            f"There is no proposal {proposal[:40]!r}: `switchboard approvals list` shows the ids."
+        )
+
+    def ledger(self, proposal: str | None = None) -> list[Entry]:
+        """Every decision, the oldest first, or the one on this proposal."""
+        if proposal is None:
+            rows = self.query("SELECT * FROM ledger ORDER BY decided_at, business_key")
+        else:
+            rows = self.query("SELECT * FROM ledger WHERE proposal = ?", proposal)
+        return [
+            Entry(**{**dict(row), "proposed": json.loads(row["proposed"]), "ran": json.loads(row["ran"])})
+            for row in rows
+        ]
+
+    def add_entry(self, entry: Entry) -> None:
+        row = asdict(entry) | {"proposed": json.dumps(entry.proposed), "ran": json.dumps(entry.ran)}
+        status = "rejected" if entry.decision == "reject" else "approved"
+        with self.transaction():
+            self.execute(f"INSERT INTO ledger VALUES ({', '.join('?' * len(row))})", *row.values())
+            self.execute("UPDATE proposals SET status = ? WHERE id = ?", status, entry.proposal)
+
     def add_proposal(self, new: Proposal) -> Proposal:
         """Store a proposal, unless its business key is taken. Returns the one that holds the key."""
         values = (
@@ -144,6 +188,19 @@ class Records(Database):
 
     def chargebacks(self) -> list[Chargeback]:
         return [Chargeback(*row) for row in self.query("SELECT * FROM chargebacks ORDER BY id")]
+
+    def chargeback(self, chargeback: str) -> Chargeback:
+        known = {found.id: found for found in self.chargebacks()}
+        if (wanted := chargeback.strip().upper()) not in known:
+            raise SwitchboardError(f"There is no chargeback {chargeback[:40]!r}: use one of {', '.join(known)}.")
+        return known[wanted]
+
+    def filings(self) -> dict[str, str]:
+        """The response that was sent to the bank, by chargeback id."""
+        return {row[0]: row[1] for row in self.query("SELECT chargeback, response FROM filings ORDER BY 1")}
+
+    def add_filing(self, chargeback: str, response: str) -> None:
+        self.execute("INSERT INTO filings VALUES (?, ?, ?)", chargeback, response, TODAY.isoformat())
 
     def evidence(self, customer: str, source: str) -> list[dict[str, Any]]:
         """What one source holds on a customer, for answering a chargeback."""

@@ -26,6 +26,7 @@ MAX_CHARACTERS = 10_000
 MAX_EXAMPLES = 10_000
 
 CLAUSE_BREAK = re.compile(r"(?<=[.?!;,])\s+|\n+|\s+(?=(?:and|also|plus|but)\b)", re.IGNORECASE)
+LINK = re.compile(r"^(?:(?:and|also|plus|but)\b,?\s+)+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,24 @@ class Route:
 
 class Router:
     def __init__(self, examples: Examples) -> None:
+        examples = {label: [text.strip() for text in texts if text.strip()] for label, texts in examples.items()}
+        if odd := [label for label in examples if "." not in label and label not in (FOLLOW_UP, BACKGROUND)]:
+            raise SwitchboardError(f"The label {odd[0]!r} names no topic: write it as desk.topic.")
+        if len(examples) < 2 or not all(examples.values()):
+            raise SwitchboardError("A router needs two labels or more, each with examples: add some.")
+        if sum(map(len, examples.values())) > MAX_EXAMPLES:
+            raise SwitchboardError(f"There are too many examples: keep {MAX_EXAMPLES:,} at most.")
         self.classifier = load_or_train(examples)
 
     def desks(self, message: str) -> dict[str, float]:
-        return _desks(self.classifier.probabilities([message])[0])
+        return _desks(self.classifier.probabilities([_checked(message)])[0])
 
     def best_guess(self, message: str) -> tuple[str, float]:
-        task = _task(message, self.classifier.probabilities([message])[0])
+        task = _task(message, self.classifier.probabilities([_checked(message)])[0])
         return task.desk, task.confidence
 
     def route(self, message: str, previous: Sequence[Task] = ()) -> Route:
-        clauses = [part for part in CLAUSE_BREAK.split(message) if part.strip()]
+        clauses = [LINK.sub("", part) for part in CLAUSE_BREAK.split(_checked(message)) if part.strip()]
         whole, *parts = self.classifier.probabilities([message, *clauses])
         candidates = list(_desks(whole))[:2]
         override = max(labels.get(OVERRIDE, 0) for labels in [whole, *parts])
@@ -67,12 +75,37 @@ class Router:
             return Route([Task(REFUSAL, OVERRIDE, message, round(override, 2))], True, [REFUSAL])
         if previous and max(whole, key=whole.__getitem__) == FOLLOW_UP:
             return Route([replace(task, text=message) for task in previous], True, candidates)
-        found = [_task(clause, labels) for clause, labels in zip(clauses, parts, strict=True)]
-        tasks = {t.desk: t for t in found if t.confidence >= OWN_TASK and t.desk != REFUSAL}
-        if len(tasks) > 1:
-            return Route(list(tasks.values()), True, list(tasks))
+        tasks = _by_clause(clauses, parts)
+        if len(desks := list(dict.fromkeys(task.desk for task in tasks))) > 1:
+            return Route(tasks, True, desks)
         task = _task(message, whole)
-        return Route([task], task.confidence >= SURE, candidates)
+        # One desk may be asked two things, such as the bill and the data used.
+        topics = {t.topic: replace(t, text=message) for t in [*tasks, task] if t.desk == task.desk}
+        return Route(list(topics.values()) if len(tasks) > 1 else [task], task.confidence >= SURE, candidates)
+
+
+def _checked(message: str) -> str:
+    if not 0 < len(message.strip()) <= MAX_CHARACTERS:
+        raise SwitchboardError(f"The message is empty or too long: write 1 to {MAX_CHARACTERS:,} characters.")
+    return message
+
+
+def _by_clause(clauses: Sequence[str], parts: Sequence[dict[str, float]]) -> list[Task]:
+    """A task for each topic that a clause clearly raises. A vaguer clause goes to the desk beside it."""
+    found = [_task(clause, labels) for clause, labels in zip(clauses, parts, strict=True)]
+    clear = [task for task in found if task.confidence >= OWN_TASK and task.desk != REFUSAL]
+    if not clear:
+        return []
+    desk = clear[0].desk
+    texts: dict[str, list[str]] = defaultdict(list)
+    tasks: dict[str, Task] = {}
+    for task, labels in zip(found, parts, strict=True):
+        if task in clear:
+            desk = task.desk
+            if desk not in {known.desk for known in tasks.values()} or labels[task.topic] >= SURE:
+                tasks.setdefault(task.topic, task)
+        texts[desk].append(task.text)
+    return [replace(task, text=" ".join(texts[task.desk]).rstrip(",")) for task in tasks.values()]
 
 
 def _desks(labels: dict[str, float]) -> dict[str, float]:

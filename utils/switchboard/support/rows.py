@@ -115,6 +115,23 @@ class Proposal:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """One line of the ledger: who decided what, and what ran."""
+
+    business_key: str
+    proposal: str
+    kind: str
+    customer: str
+    decision: str
+    reviewer: str
+    reason: str
+    proposed: dict[str, str | float]
+    ran: dict[str, str | float] | None
+    result: str
+    decided_at: str
+
+
+@dataclass(frozen=True)
 class Chargeback:
     id: str
     customer: str

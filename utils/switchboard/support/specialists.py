@@ -29,6 +29,7 @@ from switchboard.support import views
 from switchboard.support.answers import desk_answer
 from switchboard.support.connecttel import connecttel_desks
 from switchboard.support.context import Context, require_context
+from switchboard.support.consent import Consent
 from switchboard.support.desks import Desk
 from switchboard.support.work import Finding, Work, finding, tool_error
 
@@ -187,6 +188,7 @@ def build_specialist(
         Answer(desk, stop_after_action),
         CallLimit(MAX_CALLS, desk.name),
         Focus(desk),
+        Consent(),
         ToolErrorMiddleware(lambda error, request: tool_error(error)),
     ]
     return create_agent(

@@ -4,14 +4,16 @@ import operator
 from typing import Annotated, Any
 
 from langchain_core.messages import AIMessage, HumanMessage
-from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Overwrite
 
+from switchboard.errors import SwitchboardError
 from switchboard.support import memory
 from switchboard.support.answers import merged
 from switchboard.support.context import Context, require_context
 from switchboard.support.views import asking, history, question, remembered
+from switchboard.tracing.redaction import mask_cards
 
 MAX_MESSAGE = 4000  # characters: a long e-mail, and a quarter of the local model's context
 
@@ -25,6 +27,7 @@ class Outcome(MessagesState):
 
 
 class Turn(Outcome):
+    customer: str
     remembered: list[str]
     # Desks return their own answer alone. One that returned the whole list would double it.
     answers: Annotated[list[AIMessage], operator.add]
@@ -36,20 +39,23 @@ def direct(text: str, status: str) -> AIMessage:
 
 
 def screen(state: Turn, runtime: Runtime[Context]) -> dict[str, Any]:
-    """Clear the last turn's results, refuse what no desk could read, and recall what may help."""
+    """Clear the last turn's results, refuse what no desk could read, mask card numbers, and recall what may help."""
     context = require_context(runtime.context)
     last = state["messages"][-1] if state["messages"] else None
-    update: dict[str, Any] = {"workers": [], "answers": Overwrite([])}
+    if state.get("customer", context.customer) != context.customer:
+        raise SwitchboardError("This thread is another customer's: give each customer threads of their own.")
+    update: dict[str, Any] = {"customer": context.customer, "workers": [], "answers": Overwrite([])}
     if not isinstance(last, HumanMessage) or not last.text.strip():
         update["answers"] = Overwrite([direct("Your message is empty: tell me what you need.", "refused")])
     elif len(last.text) > MAX_MESSAGE:
         reason = f"Your message is too long: keep it to {MAX_MESSAGE:,} characters."
         update["answers"] = Overwrite([direct(reason, "refused")])
-        update["messages"] = [
-            HumanMessage(last.text[:MAX_MESSAGE], id=last.id)
-        ]  # or every checkpoint holds it
+        # Cut short, or every later checkpoint would hold it.
+        update["messages"] = [HumanMessage(mask_cards(last.text[:MAX_MESSAGE]), id=last.id)]
     else:
-        update["remembered"] = memory.consult(state["messages"], runtime.store, context.customer)
+        masked = HumanMessage(mask_cards(last.text), id=last.id)
+        update["messages"] = [masked]
+        update["remembered"] = memory.consult([*state["messages"][:-1], masked], runtime.store, context.customer)
     return update
 
 
@@ -67,7 +73,7 @@ def close(state: Turn) -> dict[str, Any]:
 def frame(state: type[Turn], first: str) -> StateGraph:
     """A graph that still needs the node `first`, and a way from there to "close"."""
     builder: StateGraph = StateGraph(state, Context, input_schema=MessagesState, output_schema=Outcome)
-    builder.add_node(screen).add_node(close).add_edge(START, "screen").add_edge("close", END)
+    builder.add_node(screen).add_node(close).add_edge(START, "screen")
     return builder.add_conditional_edges(
         "screen", lambda turn: "close" if turn["answers"] else first, [first, "close"]
     )

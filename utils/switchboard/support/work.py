@@ -44,7 +44,7 @@ class Work:
         """Call a tool, and keep its result for the answer."""
         request = AIMessage("", tool_calls=[{"name": tool, "args": args, "id": f"step_{len(self.findings)}"}])
         # Through a ToolNode, so that the tool gets its runtime and the call is traced like any other.
-        (result,) = self.tools.invoke([request])
+        (result,) = self.tools.invoke({"messages": [request]})["messages"]
         self.findings.append({"reply": result.text} if result.status == "error" else finding(result))
         return self.findings[-1]
 

@@ -73,8 +73,11 @@ def _patterns(text: str) -> str:
 
 def _personal_data(text: str) -> str:
     text = EMAIL.sub("[email]", text) if "@" in text else text
-    text = CARD.sub(lambda found: found[0] if found[1] and not _luhn(found[1]) else "[card]", text)
-    return PHONE.sub("[phone]", text)
+    return PHONE.sub("[phone]", mask_cards(text))
+
+
+def mask_cards(text: str) -> str:
+    return CARD.sub(lambda found: found[0] if found[1] and not _luhn(found[1]) else "[card]", text)
 
 
 def _luhn(digits: str) -> bool:

@@ -3,6 +3,7 @@
 from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 
+from switchboard.support.consent import asked_by
 from switchboard.support.context import Context
 from switchboard.support.policy import LOCK_AFTER, RESET_LINK_MINUTES
 from switchboard.support.rows import Letter
@@ -23,6 +24,7 @@ def account_status(runtime: ToolRuntime[Context]) -> Result:
     return report(state, f"Your details on file: {customer.name}, {customer.email}, {customer.phone}.")
 
 
+@asked_by(r"unlock|unblock|lock|block|sign(ing)?.?in|log(ging)?.?(in|on)|get in|let me in|access|yes")
 @tool(response_format="content_and_artifact")
 def unlock_account(runtime: ToolRuntime[Context]) -> Result:
     """Unlock a locked account."""
@@ -34,6 +36,7 @@ def unlock_account(runtime: ToolRuntime[Context]) -> Result:
     return action("I have unlocked your account, so you can sign in again.")
 
 
+@asked_by(r"reset|password|link|yes")
 @tool(response_format="content_and_artifact")
 def send_reset_link(runtime: ToolRuntime[Context]) -> Result:
     """E-mail a password reset link to the address on file."""

@@ -7,6 +7,7 @@ from langchain_core.tools import ToolException, tool
 from langgraph.prebuilt import ToolRuntime
 
 from switchboard.support.allowances import cap_mb
+from switchboard.support.consent import asked_by
 from switchboard.support.context import Context
 from switchboard.support.months import month_in, month_name, shifted
 from switchboard.support.policy import NEXT_FIRST, THIS_MONTH, THROTTLED_KBPS, TODAY, TOP_UP_CENTS, TOP_UP_GB
@@ -138,11 +139,15 @@ def current_plan(runtime: ToolRuntime[Context]) -> Result:
         return report("You have no plan.")
     names = listed(f"{plan.name} ({allowance(plan)}, {dollars(plan.cents)} a month)" for plan in plans)
     total = f"Together they cost {dollars(sum(plan.cents for plan in plans))}." if len(plans) > 1 else ""
-    return report(
-        f"You are on {names}.", total, f"Autopay is {'on' if records.customer(customer).autopay else 'off'}."
-    )
+    coming = [
+        f"You move to {plan.name} on {day(NEXT_FIRST.isoformat())}."
+        for plan in records.coming_plans(customer).values()
+    ]
+    autopay = f"Autopay is {'on' if records.customer(customer).autopay else 'off'}."
+    return report(f"You are on {names}.", total, *coming, autopay)
 
 
+@asked_by(r"refund|reimburs|back\b|credit|revers|waive|remove|take .* off|twice|double|duplicate|yes")
 @tool(response_format="content_and_artifact")
 def request_refund(runtime: ToolRuntime[Context], charge: Text, amount: Dollars = None) -> Result:
     """Ask to refund a charge, such as "duplicate" or "late fee". Omit amount to refund all of it."""

@@ -3,12 +3,14 @@
 from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 
+from switchboard.support.consent import asked_by
 from switchboard.support.context import Context
 from switchboard.support.policy import CALL_BACK_HOURS
 from switchboard.support.tools.common import Result, Text, action
 from switchboard.support.wording import day
 
 
+@asked_by(r"ticket|person|human|someone|somebody|agent|manager|supervisor|call|ring|complain|escalat|again|still|yes")
 @tool(response_format="content_and_artifact")
 def open_ticket(runtime: ToolRuntime[Context], summary: Text) -> Result:
     """Open a priority ticket so that a person calls the customer back."""

@@ -6,6 +6,7 @@ from langchain_core.tools import ToolException, tool
 from langgraph.prebuilt import ToolRuntime
 
 from switchboard.support.allowances import cheapest_fit, need
+from switchboard.support.consent import asked_by
 from switchboard.support.context import Context
 from switchboard.support.proposals import check_plan_change, service_in
 from switchboard.support.rows import Plan
@@ -49,6 +50,7 @@ def _advice(context: Context, best: Plan | None) -> str:
     )
 
 
+@asked_by(r"chang|switch|mov|upgrad|downgrad|put me|go (to|for|with|ahead)|take|want|like|yes")
 @tool(response_format="content_and_artifact")
 def change_plan(runtime: ToolRuntime[Context], plan: Text) -> Result:
     """Ask to move the customer to the named plan."""

@@ -1,0 +1,61 @@
+"""What the records say about a chargeback, and how much each source counts against the claim."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypedDict
+
+from switchboard.support.months import month_name
+from switchboard.support.records import Records
+from switchboard.support.rows import Chargeback
+from switchboard.support.wording import day, gigabytes
+
+SOURCES = ("sign_ins", "agreements", "usage", "call_notes")  # sign-ins first: they are where fraud shows
+STRONG = 2
+# A signed agreement answers "I never signed up", and says nothing to "I cancelled".
+WEIGHTS = {
+    "not_recognised": {"sign_ins": 1, "agreements": 1, "usage": 1},
+    "not_authorised": {"sign_ins": 1, "usage": 1},
+    "not_received": {"usage": 2},
+    "cancelled": {"usage": 1, "call_notes": 2},
+}
+STAYED = re.compile(r"\b(withdrew|asked to keep|decided to stay)\b", re.IGNORECASE)
+
+Row = dict[str, Any]
+
+
+class Finding(TypedDict):
+    source: str
+    facts: list[str]
+    weight: int
+    fraud: bool
+
+
+def _dated(row: Row) -> str:
+    return f"On {day(row['day'])} {row['day'][:4]}"
+
+
+def _usage(row: Row) -> str:
+    used = gigabytes(row["mobile_mb"]) + " of mobile data" if row["mobile_mb"] else "home internet"
+    return f"In {month_name(row['month'])} the customer used {used}."
+
+
+WORDING: dict[str, Callable[[Row], str]] = {
+    "sign_ins": lambda r: (
+        f"{_dated(r)} {'the customer' if r['known_device'] else 'an unknown device'} "
+        f"({r['device']}, {r['place']}) signed in and {r['activity']}."
+    ),
+    "agreements": lambda r: f"{_dated(r)} the customer accepted {r['plan']} by {r['accepted_by']}.",
+    "usage": _usage,
+    "call_notes": lambda r: f"{_dated(r)} the customer called: {r['note']}",
+}
+
+
+def look_up(records: Records, chargeback: Chargeback, source: str) -> Finding:
+    """One source's latest two rows, in words, with their weight for this kind of claim."""
+    rows = records.evidence(chargeback.customer, source)
+    weight = WEIGHTS.get(chargeback.reason, {}).get(source, 0) if rows else 0
+    if source == "call_notes" and rows and not STAYED.search(rows[-1]["note"]):
+        weight = 0  # a note that the customer did cancel is evidence for them
+    strangers = [row for row in rows if row.get("known_device") == 0]
+    facts = [WORDING[source](row) for row in (strangers or rows)[-2:]]
+    return Finding(source=source, facts=facts, weight=0 if strangers else weight, fraud=bool(strangers))
