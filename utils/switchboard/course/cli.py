@@ -19,12 +19,18 @@ COMMANDS = [
     "doctor",
     "prepare",
     "search",
+    "ask",
+    "approvals",
+    "dispute",
+    "bench",
     "check",
     "record",
 ]
 EVAL_COMMANDS = [
     "eval_search",
     "eval_retrieval",
+    "eval_router",
+    "eval_team",
 ]
 
 

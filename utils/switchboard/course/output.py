@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from switchboard.evals import Experiment
     from switchboard.tracing import Run
 
 
@@ -20,3 +21,11 @@ def run_result(run: "Run", *notes: str) -> Result:
         return Result(run.error or "", run.to_json(), ok=False)
     effort = f"Model calls: {run.model_calls} ({run.source}), {run.prompt_tokens} prompt tokens, {run.seconds:.1f} s."
     return Result("\n".join([run.answer, "", *notes, effort]), run.to_json())
+
+
+def experiment_result(experiment: "Experiment") -> Result:
+    """An experiment's report. It is a failure only if no case ran at all."""
+    data = experiment.to_json()
+    if nothing_ran := experiment.failed_runs == experiment.n:
+        data["error"] = experiment.runs[0].error
+    return Result(experiment.report(), data, ok=not nothing_ran)

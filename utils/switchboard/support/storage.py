@@ -6,7 +6,7 @@ import weakref
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from filelock import FileLock
 from langgraph.checkpoint.base import CheckpointTuple
@@ -39,7 +39,10 @@ class Checkpointer(SqliteSaver):
         await asyncio.to_thread(self.delete_thread, thread_id)
 
 
-def _open[Kept: (Checkpointer, SqliteStore)](kind: type[Kept], path: str | Path, **options: Any) -> Kept:
+Kept = TypeVar("Kept", Checkpointer, SqliteStore)
+
+
+def _open(kind: type[Kept], path: str | Path, **options: Any) -> Kept:
     path = Path(path).expanduser()
     try:
         # Two processes that create the tables at once would trip over each other.

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from switchboard.course.commands import Commands
-from switchboard.course.output import Result
+from switchboard.course.output import Result, experiment_result
 
 
 def register(commands: Commands) -> None:
@@ -23,7 +23,4 @@ def eval_search(args: Namespace) -> Result:
     experiment = evaluate_search(
         args.corpus, args.cases, args.limit, search=not args.no_search, resume=args.resume
     )
-    data = experiment.to_json()
-    if nothing_ran := experiment.failed_runs == experiment.n:
-        data["error"] = experiment.runs[0].error
-    return Result(experiment.report(), data, ok=not nothing_ran)
+    return experiment_result(experiment)
