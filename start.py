@@ -45,12 +45,16 @@ def install() -> None:
     pip = (str(PYTHON), "-m", "pip", "--disable-pip-version-check")
     usable = PYTHON.exists() and succeeds(*pip, "--version")
     if not (usable or succeeds(sys.executable, "-m", "venv", "--clear", VENV)):
-        sys.exit("Cannot make .venv: use a folder you can write in; on Debian or Ubuntu, install python3-venv.")
+        sys.exit(
+            "Cannot make .venv: use a folder you can write in; on Debian or Ubuntu, install python3-venv."
+        )
     if not (
         succeeds(*pip, "install", "--only-binary", ":all:", "-r", "requirements.txt")
         and succeeds(*pip, "install", "--no-deps", "-e", ".")
     ):
-        sys.exit("The install stopped: mend what pip says above (often the network or the disk) and run this again.")
+        sys.exit(
+            "The install stopped: mend what pip says above (often the network or the disk) and run this again."
+        )
     STAMP.write_text(fingerprint())
 
 

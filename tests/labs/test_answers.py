@@ -3,7 +3,6 @@
 from importlib import import_module
 
 import pytest
-
 from switchboard import settings
 from switchboard.course import lab
 

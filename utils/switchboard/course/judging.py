@@ -28,13 +28,19 @@ RECORDINGS_ONLY = " SWITCHBOARD_RECORDINGS must not be `only`."
 
 
 def judge(lab: str, exercise: Exercise, answer: Any) -> Verdict:
-    status, message = ("blank", "") if _is_blank(answer) else _outcome(exercise, answer)
+    if _is_blank(answer):
+        return Verdict(lab, exercise.name, "blank", "", exercise.target)
+    status, message = _outcome(exercise, answer)
     return Verdict(lab, exercise.name, status, message, exercise.target)
 
 
 def _outcome(exercise: Exercise, answer: Any) -> tuple[Status, str]:
     try:
-        with limits.no_download(), limits.step_limit(), nullcontext() if exercise.live else limits.time_limit():
+        with (
+            limits.no_download(),
+            limits.step_limit(),
+            nullcontext() if exercise.live else limits.time_limit(),
+        ):
             return "passed", _examine(exercise, answer) or ""
     except (NotYet, limits.Endless) as error:
         return "failed", str(error)

@@ -22,7 +22,7 @@ def get_chat_model(role: Role = "worker", *, model: str | None = None, **options
     `temperature`, `seed` and `max_tokens`, go to ChatOpenAI.
     """
     spec = ModelSpec.parse(model) if model else model_spec(role)
-    common = {"temperature": 0, "stream_usage": True, "use_responses_api": False}
+    common: dict[str, Any] = {"temperature": 0, "stream_usage": True, "use_responses_api": False}
     return ChatOpenAI(**common | (_local(spec) if spec.is_local else _hosted(spec)) | options)
 
 

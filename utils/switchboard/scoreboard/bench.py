@@ -26,10 +26,14 @@ class Bench:
             return {}
         pairs = [
             pair
-            for pair in zip(self.experiments["team"].results, self.experiments["supervisor"].results, strict=True)
+            for pair in zip(
+                self.experiments["team"].results, self.experiments["supervisor"].results, strict=True
+            )
             if not both_routed_right or all(map(_routed_right, pair))
         ]
-        columns = {cost: [[getattr(pair[side].run, cost) for pair in pairs] for side in (0, 1)] for cost in COSTS}
+        columns = {
+            cost: [[getattr(pair[side].run, cost) for pair in pairs] for side in (0, 1)] for cost in COSTS
+        }
         return {cost: ratio_interval(ours, theirs) for cost, (ours, theirs) in columns.items() if sum(theirs)}
 
     def report(self) -> str:
@@ -44,7 +48,8 @@ class Bench:
     def to_json(self) -> dict[str, Any]:
         return {
             "designs": {
-                name: found.to_json() | {c: sum(getattr(run, c) for run in found.runs) / found.n for c in COSTS}
+                name: found.to_json()
+                | {c: sum(getattr(run, c) for run in found.runs) / found.n for c in COSTS}
                 for name, found in self.experiments.items()
             },
             "ratios": {
@@ -61,4 +66,6 @@ def _routed_right(result: CaseResult) -> bool:
 def run_bench(cases: Sequence[Case], designs: Sequence[str] = DESIGNS, resume: bool = False) -> Bench:
     graphs = {name: build_design(name) for name in designs}
     trace(build_design("team"), WARM_UP, context=Context())
-    return Bench({name: evaluate_team(graph, cases, f"bench-{name}", resume=resume) for name, graph in graphs.items()})
+    return Bench(
+        {name: evaluate_team(graph, cases, f"bench-{name}", resume=resume) for name, graph in graphs.items()}
+    )

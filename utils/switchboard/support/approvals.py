@@ -6,12 +6,11 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 from pydantic import ValidationError
 
 from switchboard.errors import SwitchboardError
-from switchboard.support.context import Context
+from switchboard.support.context import Context, Graph
 from switchboard.support.disputes import build_disputes, dispute_thread
 from switchboard.support.ledger import Decision, what_would_run
 from switchboard.support.records import Records
@@ -76,7 +75,7 @@ class Approvals:
                 raise SwitchboardError(graph.get_state(thread).values["problem"])
         return Receipt(proposal.id, not earlier and _is_from(entries[0], decision), entries[0])
 
-    def _thread(self, proposal: Proposal) -> tuple[CompiledStateGraph, RunnableConfig, dict[str, Any]]:
+    def _thread(self, proposal: Proposal) -> tuple[Graph, RunnableConfig, dict[str, Any]]:
         """The graph that waits on this proposal, its thread, and the input that starts it."""
         if proposal.kind == "dispute":
             chargeback = str(proposal.args["chargeback"])

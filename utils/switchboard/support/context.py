@@ -1,6 +1,9 @@
 """Who is asking, and which records answer. The caller sets both; no model can."""
 
 from dataclasses import dataclass, field
+from typing import Any
+
+from langgraph.graph.state import CompiledStateGraph, StateGraph
 
 from switchboard.errors import SwitchboardError
 from switchboard.support.records import Records
@@ -15,6 +18,11 @@ class Context:
 
     def __post_init__(self) -> None:
         self.customer = self.records.customer(str(self.customer)).id
+
+
+# A graph that is run with `context=Context(...)`, before and after it is compiled.
+Builder = StateGraph[Any, Context, Any, Any]
+Graph = CompiledStateGraph[Any, Context, Any, Any]
 
 
 def require_context(context: object) -> Context:

@@ -7,12 +7,12 @@ from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END
-from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
 from switchboard.errors import SwitchboardError
 from switchboard.support.connecttel import connecttel_desks
+from switchboard.support.context import Graph
 from switchboard.support.desks import Desk, check_names
 from switchboard.support.review import open_reviews
 from switchboard.support.router import Router
@@ -34,7 +34,7 @@ def build_design(
     router: Router | None = None,
     middleware: Sequence[AgentMiddleware] = (),
     store: BaseStore | None = None,
-) -> CompiledStateGraph:
+) -> Graph:
     """A support system. Run it with `context=Context(customer)`.
 
     A checkpointer gives it threads, and keeps the paused review of each proposal.

@@ -9,13 +9,12 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph import END, START, StateGraph
-from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Checkpointer, Command
 
 from switchboard.models import get_chat_model
 from switchboard.support import views
-from switchboard.support.context import Context, require_context
+from switchboard.support.context import Builder, Context, Graph, require_context
 from switchboard.support.evidence import SOURCES, STRONG, Finding, look_up
 from switchboard.support.prompts import load_prompt
 from switchboard.support.proposals import new_proposal
@@ -92,7 +91,10 @@ def propose(state: Dispute, runtime: Runtime[Context]) -> Dispute:
 def hand_over(state: Dispute, runtime: Runtime[Context]) -> Dispute:
     """Open one ticket for the case, however often the workflow is run."""
     records = runtime.context.records
-    customer, summary = records.chargeback(state["chargeback"]).customer, f"{state['chargeback']}: {state['reason']}"
+    customer, summary = (
+        records.chargeback(state["chargeback"]).customer,
+        f"{state['chargeback']}: {state['reason']}",
+    )
     with records.transaction():
         if summary not in [ticket.summary for ticket in records.tickets(customer)]:
             records.add_priority_ticket(customer, summary)
@@ -103,7 +105,7 @@ def filed(state: Dispute) -> Dispute:
     return {"status": "filed"}
 
 
-def build_disputes(model: BaseChatModel | None = None, checkpointer: Checkpointer = None) -> CompiledStateGraph:
+def build_disputes(model: BaseChatModel | None = None, checkpointer: Checkpointer = None) -> Graph:
     """Run it on `{"chargeback": id}` and on the thread `dispute_thread(id)`, with a `Context` for the records."""
     writer = model or get_chat_model("worker")
 
@@ -120,9 +122,11 @@ def build_disputes(model: BaseChatModel | None = None, checkpointer: Checkpointe
         # The evidence follows in the records' own words, so the reviewer can check the model against it.
         return {"draft": "\n".join([reply.text.strip(), "", "Evidence:", *(f"- {fact}" for fact in facts)])}
 
-    builder = StateGraph(Dispute, Context).add_node(begin).add_node(supervisor)
+    builder: Builder = StateGraph(Dispute, Context).add_node(begin).add_node(supervisor)
     builder.add_node(collect).add_node(draft).add_node(filed)
-    builder.add_sequence([fraud, hand_over]).add_sequence([propose, review, ("file", apply)])
+    builder.add_node(fraud).add_node(hand_over).add_edge("fraud", "hand_over")
+    builder.add_node(propose).add_node(review).add_node("file", apply)
+    builder.add_edge("propose", "review").add_edge("review", "file")
     builder.add_conditional_edges(
         "file", lambda state: "review" if state["problem"] else "supervisor", ["review", "supervisor"]
     )

@@ -154,7 +154,9 @@ def check_plan_change(records: Records, customer: str, plan: str) -> Proposal:
     return new_proposal("plan_change", subject, customer, {"plan": target.name}, summary)
 
 
-def new_proposal(kind: str, subject: str, customer: str, args: dict[str, str | float], summary: str) -> Proposal:
+def new_proposal(
+    kind: str, subject: str, customer: str, args: dict[str, str | float], summary: str
+) -> Proposal:
     # The key says what is being done to what, so the same request always meets the same row.
     key = f"{kind}:{subject}"
     return Proposal(f"P-{hashlib.sha256(key.encode()).hexdigest()[:8]}", key, kind, customer, args, summary)

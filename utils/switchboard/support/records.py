@@ -192,7 +192,9 @@ class Records(Database):
     def chargeback(self, chargeback: str) -> Chargeback:
         known = {found.id: found for found in self.chargebacks()}
         if (wanted := chargeback.strip().upper()) not in known:
-            raise SwitchboardError(f"There is no chargeback {chargeback[:40]!r}: use one of {', '.join(known)}.")
+            raise SwitchboardError(
+                f"There is no chargeback {chargeback[:40]!r}: use one of {', '.join(known)}."
+            )
         return known[wanted]
 
     def filings(self) -> dict[str, str]:

@@ -12,12 +12,11 @@ from typing import Any, TypedDict
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, StateGraph
-from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Checkpointer, interrupt
 
 from switchboard.errors import SwitchboardError
-from switchboard.support.context import Context
+from switchboard.support.context import Builder, Context, Graph
 from switchboard.support.ledger import Decision, settle
 
 
@@ -43,9 +42,11 @@ def apply(state: Review, runtime: Runtime[Context]) -> Review:
     return {"problem": "", "decision": state["decision"] | {"action": entry.decision, "reason": entry.reason}}
 
 
-def build_review(checkpointer: Checkpointer) -> CompiledStateGraph:
-    builder = StateGraph(Review, Context).add_sequence([review, apply]).add_edge(START, "review")
-    builder.add_conditional_edges("apply", lambda state: "review" if state["problem"] else END, ["review", END])
+def build_review(checkpointer: Checkpointer) -> Graph:
+    builder: Builder = StateGraph(Review, Context).add_sequence([review, apply]).add_edge(START, "review")
+    builder.add_conditional_edges(
+        "apply", lambda state: "review" if state["problem"] else END, ["review", END]
+    )
     return builder.compile(checkpointer)
 
 
@@ -53,7 +54,7 @@ def review_thread(proposal_id: str) -> RunnableConfig:
     return {"configurable": {"thread_id": f"review/{proposal_id}"}}
 
 
-def open_review(graph: CompiledStateGraph, context: Context, proposal_id: str) -> None:
+def open_review(graph: Graph, context: Context, proposal_id: str) -> None:
     """Run a proposal's thread as far as its pause, unless it has started or the proposal is decided."""
     records, thread = context.records, review_thread(proposal_id)
     with records.lock(proposal_id):

@@ -50,7 +50,9 @@ class Route:
 
 class Router:
     def __init__(self, examples: Examples) -> None:
-        examples = {label: [text.strip() for text in texts if text.strip()] for label, texts in examples.items()}
+        examples = {
+            label: [text.strip() for text in texts if text.strip()] for label, texts in examples.items()
+        }
         if odd := [label for label in examples if "." not in label and label not in (FOLLOW_UP, BACKGROUND)]:
             raise SwitchboardError(f"The label {odd[0]!r} names no topic: write it as desk.topic.")
         if len(examples) < 2 or not all(examples.values()):

@@ -6,8 +6,8 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import ToolMessage
-from langgraph.graph import StateGraph
 
+from switchboard.support.context import Builder
 from switchboard.support.desks import Desk
 from switchboard.support.prompts import load_prompt
 from switchboard.support.specialists import build_specialist
@@ -16,7 +16,7 @@ from switchboard.support.turns import Turn, frame, request
 
 def single_design(
     desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware]
-) -> StateGraph:
+) -> Builder:
     tools = {tool.name: tool for desk in desks for tool in desk.tools}
     everything = Desk("single", "Every request.", load_prompt("single"), list(tools.values()))
     # After one action there may be another desk's work still to do.

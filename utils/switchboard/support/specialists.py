@@ -17,7 +17,6 @@ from langchain.agents.middleware.types import (
 )
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
-from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.runtime import Runtime
 from langgraph.types import Checkpointer
@@ -28,8 +27,8 @@ from switchboard.models.limits import CallLimit
 from switchboard.support import views
 from switchboard.support.answers import desk_answer
 from switchboard.support.connecttel import connecttel_desks
-from switchboard.support.context import Context, require_context
 from switchboard.support.consent import Consent
+from switchboard.support.context import Context, Graph, require_context
 from switchboard.support.desks import Desk
 from switchboard.support.work import Finding, Work, finding, tool_error
 
@@ -154,7 +153,7 @@ class Answer(AgentMiddleware[DeskState, Context]):
 
     def after_agent(self, state: DeskState, runtime: Runtime[Context]) -> dict[str, Any]:
         steps = views.own_steps(state["messages"], self.desk.name)
-        reply = steps[-1] if steps and views.is_answer(steps[-1]) else None
+        reply = next((step for step in steps[-1:] if views.is_answer(step)), None)
         answer = desk_answer(
             self.desk.name, reply.text if reply else "", state["findings"] + _findings(steps)
         )
@@ -176,7 +175,7 @@ def build_specialist(
     middleware: Sequence[AgentMiddleware] = (),
     checkpointer: Checkpointer = None,
     stop_after_action: bool = True,
-) -> CompiledStateGraph:
+) -> Graph:
     """The agent of a desk, or of the ConnectTel desk with this name. Run it with `context=Context(customer)`."""
     if isinstance(desk, str):
         desks = {known.name: known for known in connecttel_desks()}

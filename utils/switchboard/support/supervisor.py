@@ -13,7 +13,6 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall
 from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool, tool
-from langgraph.graph import StateGraph
 from langgraph.prebuilt import ToolRuntime
 from langgraph_supervisor import create_handoff_tool, create_supervisor
 
@@ -21,7 +20,7 @@ from switchboard.models import get_chat_model
 from switchboard.models.limits import this_turn
 from switchboard.support import views
 from switchboard.support.connecttel import connecttel_desks
-from switchboard.support.context import Context
+from switchboard.support.context import Builder, Context
 from switchboard.support.desks import Desk
 from switchboard.support.prompts import load_prompt
 from switchboard.support.specialists import MAX_STEPS, build_specialist
@@ -73,7 +72,7 @@ def handoff_tools(desks: Sequence[Desk]) -> list[BaseTool]:
 
 def supervisor_design(
     desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware]
-) -> StateGraph:
+) -> Builder:
     handoffs = handoff_tools(desks)
     desk_of = {handoff.name: desk.name for handoff, desk in zip(handoffs, desks, strict=True)}
 
@@ -96,16 +95,18 @@ def supervisor_design(
     return _framed(graph.compile().with_config(recursion_limit=MAX_STEPS))
 
 
-class Delegate(AgentMiddleware):
+class Delegate(AgentMiddleware[Any, Context]):
     """For the `tools` design: the same view and the same cap. Its calls can all run at once."""
 
     def __init__(self, desk_of: dict[str, str]) -> None:
         self.desk_of = desk_of
 
-    def wrap_model_call(self, request: ModelRequest, handler: Callable[..., Any]) -> Any:
+    def wrap_model_call(self, request: ModelRequest[Context], handler: Callable[..., Any]) -> Any:
         return handler(request.override(messages=progress(request.messages)))
 
-    async def awrap_model_call(self, request: ModelRequest, handler: Callable[..., Awaitable[Any]]) -> Any:
+    async def awrap_model_call(
+        self, request: ModelRequest[Context], handler: Callable[..., Awaitable[Any]]
+    ) -> Any:
         return await handler(request.override(messages=progress(request.messages)))
 
     def after_model(self, state: Any, runtime: Any) -> dict[str, Any]:
@@ -126,7 +127,7 @@ def as_tool(desk: Desk, agent: Runnable[Any, Any]) -> BaseTool:
 
 def tools_design(
     desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware]
-) -> StateGraph:
+) -> Builder:
     tools = [as_tool(desk, build_specialist(desk, model, middleware=middleware)) for desk in desks]
     agent = create_agent(
         model or get_chat_model("supervisor"),
@@ -139,7 +140,7 @@ def tools_design(
     return _framed(agent.with_config(recursion_limit=MAX_STEPS))
 
 
-def _framed(graph: Runnable[Any, Any]) -> StateGraph:
+def _framed(graph: Runnable[Any, Any]) -> Builder:
     def supervisor(state: Turn) -> dict[str, Any]:
         messages = graph.invoke(request(state))["messages"]
         # The supervisor's last word is often "Glad to help!", so it counts only when no desk has answered.

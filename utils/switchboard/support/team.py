@@ -10,13 +10,12 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
-from langgraph.graph import StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
 from switchboard.errors import SwitchboardError
 from switchboard.support import views
-from switchboard.support.context import Context
+from switchboard.support.context import Builder, Context
 from switchboard.support.desks import Desk
 from switchboard.support.planning import ESCALATION, Job, is_repeat, plan
 from switchboard.support.router import REFUSAL, Route, Router, Task, get_router
@@ -39,7 +38,7 @@ def team_design(
     model: BaseChatModel | None,
     middleware: Sequence[AgentMiddleware],
     router: Router | None = None,
-) -> StateGraph:
+) -> Builder:
     router = router or get_router()
     subjects = {desk.name: desk.subject or desk.name.replace("_", " ") for desk in desks}
     # LangGraph only logs a `Send` to a node that does not exist, and the customer gets no reply.

@@ -11,7 +11,7 @@ from langgraph.types import Overwrite
 from switchboard.errors import SwitchboardError
 from switchboard.support import memory
 from switchboard.support.answers import merged
-from switchboard.support.context import Context, require_context
+from switchboard.support.context import Builder, Context, require_context
 from switchboard.support.views import asking, history, question, remembered
 from switchboard.tracing.redaction import mask_cards
 
@@ -55,7 +55,9 @@ def screen(state: Turn, runtime: Runtime[Context]) -> dict[str, Any]:
     else:
         masked = HumanMessage(mask_cards(last.text), id=last.id)
         update["messages"] = [masked]
-        update["remembered"] = memory.consult([*state["messages"][:-1], masked], runtime.store, context.customer)
+        update["remembered"] = memory.consult(
+            [*state["messages"][:-1], masked], runtime.store, context.customer
+        )
     return update
 
 
@@ -70,9 +72,9 @@ def close(state: Turn) -> dict[str, Any]:
     }
 
 
-def frame(state: type[Turn], first: str) -> StateGraph:
+def frame(state: type[Turn], first: str) -> Builder:
     """A graph that still needs the node `first`, and a way from there to "close"."""
-    builder: StateGraph = StateGraph(state, Context, input_schema=MessagesState, output_schema=Outcome)
+    builder: Builder = StateGraph(state, Context, input_schema=MessagesState, output_schema=Outcome)
     builder.add_node(screen).add_node(close).add_edge(START, "screen")
     return builder.add_conditional_edges(
         "screen", lambda turn: "close" if turn["answers"] else first, [first, "close"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import TypeGuard
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage
 
@@ -26,7 +27,7 @@ def remembered(messages: Sequence[BaseMessage]) -> list[str]:
     return list(last.response_metadata.get("remembered", [])) if last else []
 
 
-def is_answer(message: BaseMessage) -> bool:
+def is_answer(message: BaseMessage) -> TypeGuard[AIMessage]:
     return isinstance(message, AIMessage) and not (message.tool_calls or message.invalid_tool_calls)
 
 

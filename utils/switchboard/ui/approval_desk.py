@@ -29,15 +29,25 @@ class ProposalCard(widgets.VBox):
         self.buttons[1].on_click(lambda button: self.reject())
         self.status = widgets.HTML()
         customer = desk.approvals.records.customer(proposal.customer)
-        title = as_text(f"{proposal.id} · {customer.name} ({customer.id}): {proposal.summary}", "font-weight:600")
+        title = as_text(
+            f"{proposal.id} · {customer.name} ({customer.id}): {proposal.summary}", "font-weight:600"
+        )
         super().__init__(
-            [widgets.HTML(title), *self.fields.values(), self.reason, widgets.HBox(self.buttons), self.status],
+            [
+                widgets.HTML(title),
+                *self.fields.values(),
+                self.reason,
+                widgets.HBox(self.buttons),
+                self.status,
+            ],
             layout=widgets.Layout(border="1px solid var(--jp-border-color1)", padding="8px", margin="4px 0"),
         )
 
     def approve(self) -> threading.Thread:
         edits = {name: f.value for name, f in self.fields.items() if f.value != self.proposal.args[name]}
-        return self._decide(lambda: self.desk.approvals.approve(self.proposal.id, self.desk.reviewer.value, **edits))
+        return self._decide(
+            lambda: self.desk.approvals.approve(self.proposal.id, self.desk.reviewer.value, **edits)
+        )
 
     def reject(self) -> threading.Thread:
         who, why = self.desk.reviewer.value, self.reason.value
@@ -47,7 +57,7 @@ class ProposalCard(widgets.VBox):
         def work() -> None:
             receipt = decide()
             self.status.value = as_text(f"{receipt} {receipt.entry.reason}")
-            self.children = (self.children[0], self.status)
+            self.children = (self.heading, self.status)
             self.desk.refresh()  # a rejected draft is followed by another
 
         self.status.value = as_text("Working…")

@@ -12,10 +12,14 @@ from switchboard.ui.text import Card, escape
 
 def as_text(text: object, style: str = "") -> str:
     """The value for an HTML widget that shows this text as it was written."""
-    return Card(f'<div style="white-space:pre-wrap;line-height:1.4;{style}">{escape(text)}</div>', "")._repr_html_()
+    return Card(
+        f'<div style="white-space:pre-wrap;line-height:1.4;{style}">{escape(text)}</div>', ""
+    )._repr_html_()
 
 
-def start(work: Callable[[], None], buttons: Sequence[widgets.Button], status: widgets.HTML) -> threading.Thread:
+def start(
+    work: Callable[[], None], buttons: Sequence[widgets.Button], status: widgets.HTML
+) -> threading.Thread:
     """Run `work` with the buttons greyed out. An error lands in `status`: nobody would see it raised."""
 
     def run() -> None:

@@ -11,7 +11,9 @@ from switchboard.models.spec import model_spec
 from switchboard.models.weights import is_ready
 from switchboard.ui.background import as_text, start
 
-DOWNLOAD = "The prompt as it stands is recorded. If you change it, Send first downloads the model (3.4 GB, once)."
+DOWNLOAD = (
+    "The prompt as it stands is recorded. If you change it, Send first downloads the model (3.4 GB, once)."
+)
 
 
 class PromptBox(widgets.VBox):
@@ -34,7 +36,7 @@ class PromptBox(widgets.VBox):
         return start(self._stream, [self.button], self.status)
 
     def _stream(self) -> None:
-        reply = AIMessageChunk("")
+        reply = AIMessageChunk(content="")
         for chunk in self.model.stream([SystemMessage(self.system.value), HumanMessage(self.message.value)]):
             reply += chunk  # type: ignore[assignment]
             self.reply.value = as_text(reply.text)

@@ -45,7 +45,10 @@ def show_pending(args: Namespace) -> Result:
 
 def show_ledger(args: Namespace) -> Result:
     entries = _open().records.ledger()
-    lines = [f"{e.decided_at[:19]}  {e.proposal}  {e.decision} by {e.reviewer}. {e.result} {e.reason}" for e in entries]
+    lines = [
+        f"{e.decided_at[:19]}  {e.proposal}  {e.decision} by {e.reviewer}. {e.result} {e.reason}"
+        for e in entries
+    ]
     return Result("\n".join(lines) or "Nothing has been decided.", [asdict(entry) for entry in entries])
 
 

@@ -36,7 +36,9 @@ def ask(args: Namespace) -> Result:
         run = trace(graph, message, thread=key, context=context)
     run.thread = thread
 
-    notes = [f"{s['agent']}: {s['tool']}({s['args']}) -> {s['result']}" for s in run.audit_trail() if args.audit]
+    notes = [
+        f"{s['agent']}: {s['tool']}({s['args']}) -> {s['result']}" for s in run.audit_trail() if args.audit
+    ]
     notes += [f"To approve it: switchboard approvals approve {pending['id']}" for pending in run.approvals]
     desks = ", ".join(run.workers) or "none"
     return run_result(run, *notes, f"Status: {run.status}. Desks: {desks}. To carry on: --thread {thread}")

@@ -31,5 +31,12 @@ def dispute(args: Namespace) -> Result:
     waiting = [pause.value for pause in state.interrupts]
     lines = [f"{chargeback.id}: {status}. {reason}".strip()]
     for proposal in waiting:
-        lines += ["", proposal["args"]["response"], "", f"To file it: switchboard approvals approve {proposal['id']}"]
-    return Result("\n".join(lines), {"id": chargeback.id, "status": status, "reason": reason, "approvals": waiting})
+        lines += [
+            "",
+            proposal["args"]["response"],
+            "",
+            f"To file it: switchboard approvals approve {proposal['id']}",
+        ]
+    return Result(
+        "\n".join(lines), {"id": chargeback.id, "status": status, "reason": reason, "approvals": waiting}
+    )

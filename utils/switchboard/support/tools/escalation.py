@@ -10,7 +10,9 @@ from switchboard.support.tools.common import Result, Text, action
 from switchboard.support.wording import day
 
 
-@asked_by(r"ticket|person|human|someone|somebody|agent|manager|supervisor|call|ring|complain|escalat|again|still|yes")
+@asked_by(
+    r"ticket|person|human|someone|somebody|agent|manager|supervisor|call|ring|complain|escalat|again|still|yes"
+)
 @tool(response_format="content_and_artifact")
 def open_ticket(runtime: ToolRuntime[Context], summary: Text) -> Result:
     """Open a priority ticket so that a person calls the customer back."""
