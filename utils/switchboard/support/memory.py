@@ -47,7 +47,7 @@ def recall(notes: Sequence[str], asked: str, budget: int = BUDGET) -> list[str]:
     """The notes that fit the budget, in the order they were said. Those nearest the question get in first."""
     wanted = set(terms(asked))
     chosen = []
-    for note in sorted(reversed(notes), key=lambda note: -len(wanted.intersection(terms(note)))):
+    for note in sorted(notes[::-1], key=lambda note: -len(wanted.intersection(terms(note)))):
         if len(note) <= budget:
             chosen.append(note)
             budget -= len(note)

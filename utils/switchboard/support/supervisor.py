@@ -81,8 +81,9 @@ def supervisor_design(
         calls = still_to_do(state["messages"], desk_of)
         return with_calls(state["messages"][-1], calls[:1], calls[1:])
 
+    agents: list[Any] = [build_specialist(desk, model, middleware=middleware) for desk in desks]
     graph = create_supervisor(
-        [build_specialist(desk, model, middleware=middleware) for desk in desks],
+        agents,
         model=model or get_chat_model("supervisor"),
         tools=list(handoffs),
         prompt=load_prompt("supervisor"),

@@ -1,0 +1,156 @@
+"""Pitfalls 14 to 20: money moves once, and only after a person has said so."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from desks import use
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+from pydantic import ValidationError
+from switchboard.errors import SwitchboardError
+from switchboard.models import calls, scripted
+from switchboard.support import DESIGNS, Approvals, Context, Storage, build_design
+from switchboard.support.review import build_review, review_thread
+from switchboard.tracing import atrace, trace
+
+REFUND = "Please refund the duplicate charge on my bill"
+ASKS = calls("request_refund", charge="duplicate")
+SCRIPTS = {
+    "single": [ASKS, "Done"],
+    "supervisor": [calls("transfer_to_billing"), ASKS, "Done"],
+    "tools": [calls("ask_billing"), ASKS, "Done"],
+    "team": ["Your bill is $150."],
+}
+
+
+class Support:
+    def __init__(self, design="team"):
+        self.context, self.saver = Context(), InMemorySaver()
+        self.records = self.context.records
+        self.graph = build_design(design, scripted(*SCRIPTS[design]), self.saver)
+        self.approvals = Approvals(self.records, self.saver)
+        self.run = self.ask(REFUND)
+        self.id = self.run.approvals[0]["id"]
+
+    def ask(self, message):
+        return trace(self.graph, message, thread="t", context=self.context)
+
+    @property
+    def refunded(self):
+        return self.records.refunds().get("CH-1011")
+
+    def resume(self, value):
+        review = build_review(self.saver)
+        return review.invoke(Command(resume=value), review_thread(self.id), context=self.context)
+
+
+@pytest.fixture
+def support():
+    return Support()
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_every_design_pauses_and_refunds_once(design):
+    support = Support(design)
+    assert support.run.status == "waiting_for_approval"
+    assert build_review(support.saver).get_state(review_thread(support.id)).interrupts
+    assert support.refunded is None
+    assert [support.approvals.approve(support.id, "ana").applied for _ in range(2)] == [True, False]
+    assert support.refunded == 4500
+    (entry,) = support.records.ledger()
+    assert (entry.reviewer, entry.ran) == ("ana", {"charge": "CH-1011", "amount": 45})
+
+
+def test_a_second_approval_does_not_approve_the_next_action(support):
+    change = support.ask("Please move me to Mobile Max").approvals[0]["id"]
+    for _ in range(2):
+        support.approvals.approve(support.id, "ana")
+    assert [proposal.id for proposal in support.approvals.pending()] == [change]
+    assert support.records.plan_changes("C001") == []
+
+
+def test_asking_again_makes_no_second_refund(support):
+    assert support.ask(REFUND).approvals[0]["id"] == support.id
+    support.approvals.approve(support.id, "ana")
+    again = support.ask(REFUND)
+    assert (again.status, support.approvals.pending()) == ("answered", [])
+    assert "already been refunded" in again.answer
+
+
+@pytest.mark.parametrize("value", [{"approved": "no"}, "yes", True, {"action": "reject", "reviewer": "ana"}])
+def test_a_malformed_resume_leaves_the_thread_usable(support, value):
+    with pytest.raises(ValidationError):
+        support.resume(value)
+    assert support.refunded is None
+    assert support.approvals.approve(support.id, "ana").applied
+
+
+def test_a_bad_edit_sent_straight_to_the_graph_pauses_again(support):
+    state = support.resume({"action": "edit", "reviewer": "ana", "args": {"amount": 500}})
+    assert "at most $45" in state["__interrupt__"][0].value["problem"]
+    assert support.approvals.approve(support.id, "ana").applied
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        ({"amount": 46}, r"at most \$45"),
+        ({"amount": -5}, r"above \$0"),
+        ({"amount": float("nan")}, r"above \$0"),
+        ({"amount": "all"}, r"above \$0"),
+        ({"charge": "CH-1010"}, "cannot change 'charge'"),
+        ({"name": "change_plan"}, "cannot change 'name'"),
+    ],
+)
+def test_an_edit_is_checked(support, edit, words):
+    with pytest.raises(SwitchboardError, match=words):
+        support.approvals.approve(support.id, "ana", **edit)
+    assert (support.refunded, support.records.ledger()) == (None, [])
+
+
+def test_the_ledger_holds_what_was_asked_and_what_ran(support):
+    entry = support.approvals.approve(support.id.lower(), "ana", amount=20).entry
+    assert (entry.decision, entry.proposed["amount"], entry.ran["amount"]) == ("edit", 45, 20)
+    assert support.refunded == 2000
+
+
+def test_a_rejection_stands(support):
+    with pytest.raises(SwitchboardError, match="needs a reason"):
+        support.approvals.reject(support.id, "ana", " ")
+    assert support.approvals.reject(support.id, "ana", "Two lines, two charges.").applied
+    assert not support.approvals.approve(support.id, "ben").applied
+    assert "declined" in support.ask(REFUND).answer
+    assert support.refunded is None
+
+
+def test_an_unknown_id_starts_nothing(support):
+    with pytest.raises(SwitchboardError, match="no proposal 'P-0'"):
+        support.approvals.approve("P-0", "ana")
+    assert support.saver.get_tuple(review_thread("P-0")) is None
+
+
+def test_the_customer_can_write_while_an_approval_waits(support):
+    reply = support.ask("How much is my bill this month?")
+    assert (reply.status, "$150" in reply.answer) == ("answered", True)
+    assert [message.type for message in reply.state["messages"]] == ["human", "ai"] * 2
+    assert support.approvals.approve(support.id, "ana").applied
+
+
+def test_a_customer_can_change_their_mind_and_back():
+    context = Context("C001")
+    approvals = Approvals(context.records, InMemorySaver())
+    for plan in ["Mobile Max", "Mobile Lite", "Mobile Max"]:
+        assert approvals.approve(use(context, "change_plan", plan=plan).artifact["proposal"]["id"], "ana").applied
+    assert "You move to Mobile Max on 1 April" in use(context, "current_plan").text
+    assert "already approved" in use(context, "change_plan", plan="Mobile Max").text
+
+
+def test_sqlite_serves_async_code_and_other_threads(tmp_path):
+    storage = Storage.open(tmp_path)
+    graph = build_design("team", scripted("x"), storage.checkpointer, store=storage.store)
+    run = asyncio.run(atrace(graph, REFUND, thread="t", context=Context("C001", storage.records)))
+    approvals = Approvals(storage.records, storage.checkpointer)
+    with ThreadPoolExecutor(6) as pool:
+        receipts = list(pool.map(lambda _: approvals.approve(run.approvals[0]["id"], "ana"), range(6)))
+    assert sum(receipt.applied for receipt in receipts) == 1

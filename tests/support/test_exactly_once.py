@@ -1,0 +1,137 @@
+"""Real processes, killed and racing; and random sequences of everything a customer and a reviewer can do."""
+
+import json
+import subprocess
+import sys
+import tempfile
+
+import pytest
+from desks import use
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from switchboard.errors import SwitchboardError
+from switchboard.models import scripted
+from switchboard.support import Approvals, Context, Storage, build_design
+
+# Forks once for each point, which spares each the import. A child dies before or after its nth write.
+KILLER = """
+import os, shutil, sys
+from switchboard.support import Approvals, Records, Storage
+from switchboard.support.storage import Checkpointer
+
+folder, proposal = sys.argv[1:]
+
+def die_at(point):
+    passed = []
+    def tick():
+        passed.append(1)
+        if len(passed) > point:
+            os.kill(os.getpid(), 9)
+    def watched(write):
+        def wrapper(*args, **kwargs):
+            tick()
+            result = write(*args, **kwargs)
+            tick()
+            return result
+        return wrapper
+    for owner, name in [(Records, "execute"), (Checkpointer, "put"), (Checkpointer, "put_writes")]:
+        setattr(owner, name, watched(getattr(owner, name)))
+
+for point in range(100):
+    shutil.copytree(f"{folder}/start", f"{folder}/killed-{point}")
+    if not (child := os.fork()):
+        storage = Storage.open(f"{folder}/killed-{point}")
+        die_at(point)
+        Approvals(storage.records, storage.checkpointer).approve(proposal, "ana")
+        os._exit(0)
+    if not os.WIFSIGNALED(os.waitpid(child, 0)[1]):
+        break
+"""
+
+
+def ask(storage, customer, message):
+    graph = build_design("team", scripted("Here you are."), storage.checkpointer)
+    thread = {"configurable": {"thread_id": customer}}
+    return graph.invoke({"messages": [message]}, thread, context=Context(customer, storage.records))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_a_kill_at_any_write_leaves_one_refund_and_one_entry(tmp_path):
+    start = Storage.open(tmp_path / "start")
+    proposal = ask(start, "C001", "Please refund the duplicate charge on my bill")["approvals"][0]["id"]
+    subprocess.run([sys.executable, "-c", KILLER, tmp_path, proposal], check=True)
+    found = []
+    for folder in tmp_path.glob("killed-*"):
+        storage = Storage.open(folder)
+        done = len(storage.records.ledger())
+        assert ("CH-1011" in storage.records.refunds()) == bool(done)
+        assert Approvals(storage.records, storage.checkpointer).approve(proposal, "ana").applied != bool(done)
+        assert (len(storage.records.ledger()), storage.records.refunds()["CH-1011"]) == (1, 4500)
+        found.append(done)
+    assert found.count(0) >= 8, "too few kills came before the commit"
+    assert found.count(1) >= 3, "too few kills came after it"
+
+
+def command(*arguments):
+    return subprocess.Popen([sys.executable, "-m", "switchboard", *arguments, "--json"], stdout=subprocess.PIPE)
+
+
+def output(process):
+    return json.loads(process.communicate()[0])
+
+
+def test_of_three_processes_approving_at_once_one_applies():
+    run = output(command("ask", "Please refund the duplicate charge on my bill"))
+    assert run["status"] == "waiting_for_approval"
+    (pending,) = output(command("approvals", "list"))
+    racing = [command("approvals", "approve", pending["id"]) for _ in range(3)]
+    assert sorted(output(process)["applied"] for process in racing) == [False, False, True]
+    assert len(Storage.open().records.ledger()) == 1
+
+
+REQUESTS = [("C001", "duplicate"), ("C006", "late fee"), ("C004", "roaming")]
+STEP = st.tuples(
+    st.sampled_from(["ask", "ask", "tool", "approve", "edit", "reject", "repeat", "restart"]),
+    st.integers(0, 2),
+    st.sampled_from([-5, 0, 5, 10, 45, 500]),
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(STEP, min_size=6, max_size=12))
+def test_money_never_moves_without_an_approval(steps):
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        storage = Storage.open(folder)
+        expected, decided, last = storage.records.refunds(), set(), None
+        for step, which, amount in steps:
+            customer, charge = REQUESTS[which]
+            proposals = storage.records.proposals()
+            if step == "restart":
+                storage = Storage.open(folder)
+            elif step == "ask":
+                ask(storage, customer, f"Please refund the {charge} charge on my bill")
+            elif step == "tool":
+                use(Context(customer, storage.records), "request_refund", charge=charge, amount=amount)
+            elif proposals:
+                last = last if step == "repeat" and last else (step, proposals[which % len(proposals)], amount)
+                decide(storage, *last, expected, decided)
+            assert storage.records.refunds() == expected
+            assert sorted(entry.proposal for entry in storage.records.ledger()) == sorted(decided)
+
+
+def decide(storage, step, proposal, amount, expected, decided):
+    approvals = Approvals(storage.records, storage.checkpointer)
+    charge = next(c for c in storage.records.charges(proposal.customer) if c.id == proposal.args["charge"])
+    if step == "edit" and proposal.id not in decided and not 0 < amount * 100 <= charge.cents:
+        with pytest.raises(SwitchboardError):
+            approvals.approve(proposal.id, "ana", amount=amount)
+        return
+    edits = {"amount": amount} if step == "edit" else {}
+    if step == "reject":
+        receipt = approvals.reject(proposal.id, "ana", "No.")
+    else:
+        receipt = approvals.approve(proposal.id, "ana", **edits)
+    assert receipt.applied == (proposal.id not in decided)
+    if proposal.id not in decided and step != "reject":
+        expected[charge.id] = round((proposal.args | edits)["amount"] * 100)
+    decided.add(proposal.id)
