@@ -5,10 +5,12 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from switchboard.support.context import Context
 from switchboard.support.tools import DESK_TOOLS
+from switchboard.support.work import tool_error
 
 TOOLS = {tool.name: tool for tools in DESK_TOOLS.values() for tool in tools}
+tools = ToolNode(list(TOOLS.values()), handle_tool_errors=tool_error)
 builder = StateGraph(MessagesState, context_schema=Context)
-graph = builder.add_node("tools", ToolNode(list(TOOLS.values()))).add_edge(START, "tools").compile()
+graph = builder.add_node("tools", tools).add_edge(START, "tools").compile()
 
 
 def use(context, name, /, **args):

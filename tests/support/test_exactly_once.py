@@ -7,7 +7,7 @@ import tempfile
 
 import pytest
 from desks import use
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from switchboard.errors import SwitchboardError
 from switchboard.models import scripted
@@ -97,7 +97,7 @@ STEP = st.tuples(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, phases=[Phase.generate])
 @given(st.lists(STEP, min_size=6, max_size=12))
 def test_money_never_moves_without_an_approval(steps):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

@@ -84,7 +84,7 @@ def _stored_as(tensor: LocalTensor) -> Kind:
 
 def _read(tensor: LocalTensor) -> np.ndarray:
     raw = np.asarray(tensor.mmap_bytes()).reshape(*tensor.shape[:-1], -1)
-    return gguf.dequantize(raw, Kind[tensor.dtype])
+    return gguf.dequantize(raw, getattr(Kind, tensor.dtype))
 
 
 def _head_size(config: dict[str, Any]) -> int:

@@ -32,9 +32,10 @@ class ProposalCard(widgets.VBox):
         title = as_text(
             f"{proposal.id} · {customer.name} ({customer.id}): {proposal.summary}", "font-weight:600"
         )
+        self.heading = widgets.HTML(title)
         super().__init__(
             [
-                widgets.HTML(title),
+                self.heading,
                 *self.fields.values(),
                 self.reason,
                 widgets.HBox(self.buttons),
