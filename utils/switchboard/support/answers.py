@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
 from switchboard.search.citations import SOURCES, cite
 from switchboard.support.views import uncited
@@ -11,6 +11,8 @@ from switchboard.support.work import Finding
 
 # Splits after a sentence and keeps the space, so that joining the pieces gives the text back.
 AFTER_SENTENCE = re.compile(r"(?<=[a-zA-Z%)][.!?]\s)|(?<=\d\d[.!?]\s)")
+FIGURE = re.compile(r"(\$?)(\d+(?:,\d{3})*(?:\.\d+)?)")
+TAG = re.compile(r"</?(?:page|notes|customer_said_earlier)>|^Tool result:", re.MULTILINE)
 
 
 def without_repeats(texts: Iterable[str]) -> str:
@@ -22,6 +24,26 @@ def without_repeats(texts: Iterable[str]) -> str:
         kept.append("".join(sentence for sentence in sentences if sentence.strip() not in seen).strip())
         seen.update(sentence.strip() for sentence in sentences)
     return " ".join(filter(None, kept))
+
+
+def checked(reply: BaseMessage, findings: Sequence[Finding], heard: Sequence[str]) -> str:
+    """The model's wording or, if it has a figure with no source or was cut off, the records' own.
+
+    A small model reads "Home 100 $40" and writes "$100 for Home". A page is too long to stand in for an answer.
+    """
+    wording = TAG.sub("", reply.text).strip()
+    read = [found for found in findings if "reply" not in found and not found.get("failed")]
+    if not read or any("sources" in found for found in read):
+        return wording
+    known = " ".join([*heard, *(found.get("text", "") for found in findings)])
+    cut_off = reply.response_metadata.get("finish_reason") == "length"
+    if not wording or cut_off or _figures(wording) - _figures(known):
+        return " ".join(found["text"] for found in read)
+    return wording
+
+
+def _figures(text: str) -> set[tuple[str, float]]:
+    return {(sign, float(number.replace(",", ""))) for sign, number in FIGURE.findall(text)}
 
 
 def desk_answer(desk: str, wording: str, findings: Sequence[Finding]) -> AIMessage:

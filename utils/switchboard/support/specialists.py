@@ -25,7 +25,7 @@ from switchboard.errors import SwitchboardError
 from switchboard.models import get_chat_model
 from switchboard.models.limits import CallLimit
 from switchboard.support import views
-from switchboard.support.answers import desk_answer
+from switchboard.support.answers import checked, desk_answer
 from switchboard.support.connecttel import connecttel_desks
 from switchboard.support.consent import Consent
 from switchboard.support.context import Context, Graph, require_context
@@ -34,6 +34,7 @@ from switchboard.support.work import Finding, Work, finding, tool_error
 
 MAX_CALLS = 4
 MAX_STEPS = 100  # a backstop: the call limit comes first, and explains itself
+REPLY = "From that result, reply in one or two plain sentences to:"
 
 
 class DeskState(AgentState):
@@ -91,12 +92,12 @@ class Focus(AgentMiddleware[DeskState, Context]):
         known = [
             views.tagged("customer_said_earlier", views.remembered(messages)),
             views.tagged("notes", notes_for(state)),
-            views.tagged("records", [found["text"] for found in facts if "sources" not in found]),
-            *(found["text"] for found in facts if "sources" in found),  # pages come tagged
+            # Pages come tagged. Records are our own words, and a small model would copy a tag round them.
+            *(f"Tool result: {f['text'] if 'sources' in f else views.plain(f['text'])}" for f in facts),
         ]
         asked = views.plain(views.question(messages))
         if known := list(filter(None, known)):
-            lead = "The customer says:" if state["offered"] else "From that, reply in plain sentences to:"
+            lead = "The customer says:" if state["offered"] else REPLY
             asked = "\n".join([*known, "", f"{lead} {asked}"])
         return request.override(
             messages=[
@@ -154,9 +155,10 @@ class Answer(AgentMiddleware[DeskState, Context]):
     def after_agent(self, state: DeskState, runtime: Runtime[Context]) -> dict[str, Any]:
         steps = views.own_steps(state["messages"], self.desk.name)
         reply = next((step for step in steps[-1:] if views.is_answer(step)), None)
-        answer = desk_answer(
-            self.desk.name, reply.text if reply else "", state["findings"] + _findings(steps)
-        )
+        findings, messages = state["findings"] + _findings(steps), state["messages"]
+        heard = [views.question(messages), *views.remembered(messages), *notes_for(state)]
+        wording = checked(reply, findings, heard) if reply else ""
+        answer = desk_answer(self.desk.name, wording, findings)
         if reply:  # keep its id, so that it is replaced, and its usage
             metadata = reply.response_metadata | answer.response_metadata
             answer = reply.model_copy(update={"content": answer.content, "response_metadata": metadata})

@@ -17,7 +17,7 @@ Finding = dict[str, Any]
 
 def finding(message: ToolMessage) -> Finding:
     artifact = message.artifact if isinstance(message.artifact, dict) else {}
-    return {"text": message.text, **artifact}
+    return {"text": message.text, "failed": message.status == "error", **artifact}
 
 
 def tool_error(error: Exception) -> str:
