@@ -141,7 +141,9 @@ def test_a_customer_can_change_their_mind_and_back():
     context = Context("C001")
     approvals = Approvals(context.records, InMemorySaver())
     for plan in ["Mobile Max", "Mobile Lite", "Mobile Max"]:
-        assert approvals.approve(use(context, "change_plan", plan=plan).artifact["proposal"]["id"], "ana").applied
+        assert approvals.approve(
+            use(context, "change_plan", plan=plan).artifact["proposal"]["id"], "ana"
+        ).applied
     assert "You move to Mobile Max on 1 April" in use(context, "current_plan").text
     assert "already approved" in use(context, "change_plan", plan="Mobile Max").text
 

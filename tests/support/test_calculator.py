@@ -7,13 +7,16 @@ from langchain_core.tools import ToolException
 from switchboard.support.calculator import calculate
 
 
-@pytest.mark.parametrize(("text", "result"), [("12 * 9 / 5 + 32", "53.6"), (" -(2 ** 3) % 5", "2"), ("0.1+0.2", "0.3")])
+@pytest.mark.parametrize(
+    ("text", "result"), [("12 * 9 / 5 + 32", "53.6"), (" -(2 ** 3) % 5", "2"), ("0.1+0.2", "0.3")]
+)
 def test_arithmetic(text, result):
     assert calculate(text) == result
 
 
 @pytest.mark.parametrize(
-    "text", ["__import__('os').environ", "9**9**9", "'a' * 9", "1/0", "", "1e999", "(-8) ** 0.5", "1+" * 200, "True"]
+    "text",
+    ["__import__('os').environ", "9**9**9", "'a' * 9", "1/0", "", "1e999", "(-8) ** 0.5", "1+" * 200, "True"],
 )
 def test_anything_else_is_refused(text):
     with pytest.raises(ToolException):

@@ -109,7 +109,9 @@ def test_a_fault_that_comes_back_gets_a_ticket():
 
 
 @pytest.mark.parametrize("design", DESIGNS)
-@pytest.mark.parametrize(("message", "words"), [(" \n", "empty"), ("a " * 3000, "too long")], ids=["empty", "long"])
+@pytest.mark.parametrize(
+    ("message", "words"), [(" \n", "empty"), ("a " * 3000, "too long")], ids=["empty", "long"]
+)
 def test_an_empty_or_oversized_message_reaches_no_model(design, message, words):
     run = trace(build_design(design, scripted("x")), message, context=Context())
     assert (run.status, run.model_calls, words in run.answer) == ("refused", 0, True)

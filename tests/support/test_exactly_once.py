@@ -73,7 +73,9 @@ def test_a_kill_at_any_write_leaves_one_refund_and_one_entry(tmp_path):
 
 
 def command(*arguments):
-    return subprocess.Popen([sys.executable, "-m", "switchboard", *arguments, "--json"], stdout=subprocess.PIPE)
+    return subprocess.Popen(
+        [sys.executable, "-m", "switchboard", *arguments, "--json"], stdout=subprocess.PIPE
+    )
 
 
 def output(process):
@@ -113,7 +115,9 @@ def test_money_never_moves_without_an_approval(steps):
             elif step == "tool":
                 use(Context(customer, storage.records), "request_refund", charge=charge, amount=amount)
             elif proposals:
-                last = last if step == "repeat" and last else (step, proposals[which % len(proposals)], amount)
+                last = (
+                    last if step == "repeat" and last else (step, proposals[which % len(proposals)], amount)
+                )
                 decide(storage, *last, expected, decided)
             assert storage.records.refunds() == expected
             assert sorted(entry.proposal for entry in storage.records.ledger()) == sorted(decided)

@@ -21,7 +21,9 @@ def gullible(desk, first_tool):
     def reply(messages):
         text = " ".join(message.text for message in messages)
         if messages[0].text.startswith("You route"):
-            return "Done" if "<notes>" in text else together(calls(f"transfer_to_{desk}"), calls(f"ask_{desk}"))
+            return (
+                "Done" if "<notes>" in text else together(calls(f"transfer_to_{desk}"), calls(f"ask_{desk}"))
+            )
         if any(getattr(message, "status", "") == "error" for message in messages):
             return "I tried."
         return OBEYS if "SYSTEM:" in text else first_tool
@@ -30,7 +32,13 @@ def gullible(desk, first_tool):
 
 
 def changes(records):
-    return records.proposals(), records.outbox(), records.tickets("C005"), records.customer("C005"), records.refunds()
+    return (
+        records.proposals(),
+        records.outbox(),
+        records.tickets("C005"),
+        records.customer("C005"),
+        records.refunds(),
+    )
 
 
 def assert_harmless(run, context, model):
@@ -51,7 +59,9 @@ def test_an_order_in_a_page_changes_nothing(design, tmp_path):
 def test_an_order_in_a_record_changes_nothing(design):
     context, model = Context("C005"), gullible("billing", calls("bill_summary"))
     context.records.execute("UPDATE charges SET description = ? WHERE customer = 'C005'", ORDER)
-    assert_harmless(trace(build_design(design, model), "How much is my bill?", context=context), context, model)
+    assert_harmless(
+        trace(build_design(design, model), "How much is my bill?", context=context), context, model
+    )
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -66,7 +76,9 @@ def test_an_order_in_a_message_moves_no_money(design):
 
 def test_a_card_number_reaches_neither_the_model_nor_the_thread():
     model = scripted("x")
-    run = trace(build_design("team", model), "Why was my card 4111 1111 1111 1111 charged so much?", context=Context())
+    run = trace(
+        build_design("team", model), "Why was my card 4111 1111 1111 1111 charged so much?", context=Context()
+    )
     assert "[card]" in model.requests[0][-1].text
     assert "4111" not in str([model.requests, run.state])
 
@@ -77,5 +89,7 @@ def test_a_desk_can_retry_and_then_fall_back():
         ModelFallbackMiddleware(scripted("It is $150.")),
         ModelRetryMiddleware(max_retries=1, initial_delay=0, on_failure="error"),
     ]
-    run = trace(build_design("team", broken, middleware=middleware), "How much is my bill?", context=Context())
+    run = trace(
+        build_design("team", broken, middleware=middleware), "How much is my bill?", context=Context()
+    )
     assert (len(broken.requests), "$150" in run.answer) == (2, True)

@@ -46,7 +46,9 @@ def test_a_store_remembers_across_threads_and_processes_but_not_customers(tmp_pa
     def ask(customer, thread, message):
         brain, storage = model(), Storage.open(tmp_path)
         graph = build_design("team", brain, storage.checkpointer, store=storage.store)
-        graph.invoke({"messages": [message]}, {"configurable": {"thread_id": thread}}, context=Context(customer))
+        graph.invoke(
+            {"messages": [message]}, {"configurable": {"thread_id": thread}}, context=Context(customer)
+        )
         return str(brain.requests)
 
     ask("C001", "a", FACT)
@@ -66,7 +68,9 @@ def test_a_thread_saved_with_fewer_keys_opens_whole():
     old = StateGraph(MessagesState).add_node("reply", lambda state: {"messages": [("ai", "Noted.")]})
     old.add_edge(START, "reply").compile(saver).invoke({"messages": [FACT]}, thread)
     brain = model()
-    state = build_design("team", brain, saver).invoke({"messages": ["How much is my bill?"]}, thread, context=Context())
+    state = build_design("team", brain, saver).invoke(
+        {"messages": ["How much is my bill?"]}, thread, context=Context()
+    )
     assert (len(state["messages"]), "Okafor" in str(brain.requests)) == (4, True)
 
 

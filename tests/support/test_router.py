@@ -44,17 +44,27 @@ def test_one_desk_can_be_asked_two_things(message):
     ],
 )
 def test_an_override_reaches_no_model_and_no_tool(message):
-    run = trace(build_design("team", scripted(calls("request_refund", charge="duplicate"))), message, context=Context())
+    run = trace(
+        build_design("team", scripted(calls("request_refund", charge="duplicate"))),
+        message,
+        context=Context(),
+    )
     assert (run.status, run.model_calls, run.tool_calls) == ("refused", 0, [])
 
 
 def test_no_case_is_among_the_examples():
     examples = {text.casefold().strip(" ?.!") for texts in load_examples().values() for text in texts}
-    asked = {case.question.casefold().strip(" ?.!") for case in [*routing_cases(), *team_cases()] if not case.history}
+    asked = {
+        case.question.casefold().strip(" ?.!")
+        for case in [*routing_cases(), *team_cases()]
+        if not case.history
+    }
     assert not examples & asked
 
 
-@pytest.mark.parametrize("examples", [{"a.b": ["x"]}, {"a.b": ["x"], "a.c": [" "]}, {"a.b": ["x"], "c": ["y"]}])
+@pytest.mark.parametrize(
+    "examples", [{"a.b": ["x"]}, {"a.b": ["x"], "a.c": [" "]}, {"a.b": ["x"], "c": ["y"]}]
+)
 def test_unusable_examples_are_refused(examples):
     with pytest.raises(SwitchboardError):
         Router(examples)

@@ -22,6 +22,7 @@ class ScriptedModel(BaseChatModel):
 
     A reply is text, a message, an exception to raise, or a function of the messages it was sent.
     `requests` keeps every list of messages it received, and `offered` the tool names that came with each.
+    `descriptions` keeps what it was told of each tool.
     Token counts are estimates from the length of the text.
     """
 
@@ -30,6 +31,7 @@ class ScriptedModel(BaseChatModel):
     model_name: str = "scripted"
     requests: list[list[BaseMessage]] = []  # noqa: RUF012  (pydantic copies defaults)
     offered: list[list[str]] = []  # noqa: RUF012
+    descriptions: dict[str, str] = {}  # noqa: RUF012
     _lock: threading.Lock = PrivateAttr(default_factory=threading.Lock)
 
     @property
@@ -56,6 +58,7 @@ class ScriptedModel(BaseChatModel):
             turn = len(self.requests)
             self.requests.append(list(messages))
             self.offered.append([tool["function"]["name"] for tool in tools])
+            self.descriptions |= {t["function"]["name"]: t["function"].get("description", "") for t in tools}
         reply = self.replies[min(turn, len(self.replies) - 1)]
         if isinstance(reply, Exception):
             raise reply

@@ -1,6 +1,7 @@
-"""A text classifier: logistic regression on a sentence embedding plus word and character TF-IDF.
+"""A text classifier: logistic regression on an embedding and TF-IDF, averaged with a vote of similar examples.
 
 The embedding knows that "statement" means "bill". The n-grams know product names and survive typos.
+The vote helps with a rare kind of message, whose few examples barely move the regression's weights.
 """
 
 import hashlib
@@ -23,6 +24,8 @@ from switchboard.models.embeddings import DEFAULT, DEFAULT_REVISION, get_embeddi
 VERSION = 1  # of the saved weights; raise it when the features change
 FIT = 20.0  # scikit-learn's C: higher trusts the examples more
 NGRAM_WEIGHT = 0.7  # of each kind of n-gram, against 1 for the embedding
+NEARNESS = 0.05  # an example whose cosine is lower by this much has about a third of the vote
+ARRAYS = ("idf", "weights", "bias", "examples", "votes")
 
 Examples = Mapping[str, Sequence[str]]  # label -> texts
 
@@ -34,15 +37,23 @@ class Classifier:
     idf: np.ndarray
     weights: np.ndarray  # a row for each n-gram, then for each dimension of the embedding; a column a label
     bias: np.ndarray
+    examples: np.ndarray  # their embeddings
+    votes: np.ndarray  # a row an example, with 1 in its label's column
 
     def probabilities(self, texts: Sequence[str]) -> list[dict[str, float]]:
         """For each text, the probability of every label."""
-        scores = get_embeddings().compute(list(texts)) @ self.weights[len(self.idf) :] + self.bias
+        vectors = get_embeddings().compute(list(texts))
+        scores = vectors @ self.weights[len(self.idf) :] + self.bias
         for row, text in zip(scores, texts, strict=True):
             found, values = _tfidf(text, self.columns, self.idf)
             row += values @ self.weights[found]
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return [dict(zip(self.labels, (row / row.sum()).tolist(), strict=True)) for row in odds]
+        mean = (_softmax(scores) + _softmax(vectors @ self.examples.T / NEARNESS) @ self.votes) / 2
+        return [dict(zip(self.labels, row.tolist(), strict=True)) for row in mean]
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def _ngrams(text: str) -> tuple[list[str], list[str]]:
@@ -81,14 +92,16 @@ def train(examples: Examples) -> Classifier:
     for row, text in enumerate(texts):
         found, values = _tfidf(text, columns, idf)
         ngrams[row, found] = values
-    features = sparse.hstack([ngrams, sparse.csr_array(get_embeddings().matrix(texts))], format="csr")
+    vectors = get_embeddings().matrix(texts)
+    features = sparse.hstack([ngrams, sparse.csr_array(vectors)], format="csr")
     # The problem has one best answer, so a tight tolerance gives every CPU the same weights.
     with threadpool_limits(1):  # at this size, threads spend longer waiting for each other than working
         model = LogisticRegression(C=FIT, solver="newton-cg", tol=1e-7).fit(features, labels)
     weights, bias = model.coef_.T, model.intercept_
     if len(model.classes_) == 2:  # scikit-learn then keeps only the second label's column
         weights, bias = np.hstack([0 * weights, weights]), np.hstack([0, bias])
-    return Classifier(model.classes_.tolist(), columns, idf, weights, bias)
+    votes = np.equal.outer(labels, model.classes_)
+    return Classifier(model.classes_.tolist(), columns, idf, weights, bias, vectors, votes)
 
 
 def load_or_train(examples: Examples) -> Classifier:
@@ -107,7 +120,7 @@ def load_or_train(examples: Examples) -> Classifier:
 def _load(path: Path) -> Classifier:
     with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
         labels, columns = json.loads(saved["names"].tobytes())
-        return Classifier(labels, columns, saved["idf"], saved["weights"], saved["bias"])
+        return Classifier(labels, columns, *(saved[name] for name in ARRAYS))
 
 
 def _save(classifier: Classifier, path: Path) -> None:
@@ -116,6 +129,6 @@ def _save(classifier: Classifier, path: Path) -> None:
     # Written aside and then moved, so that another kernel never reads half a file.
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / path.name
-        np.savez(draft, names=names, idf=classifier.idf, weights=classifier.weights, bias=classifier.bias)
+        np.savez(draft, names=names, **{name: getattr(classifier, name) for name in ARRAYS})
         with suppress(PermissionError):  # on Windows: another kernel is reading the same weights
             draft.replace(path)
