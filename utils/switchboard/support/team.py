@@ -54,7 +54,8 @@ def team_design(
         if state.get("unclear"):
             found = clarified(router, state["unclear"], message, found)
         elif not found.sure:
-            question = f"Is this about {listed([subjects[name] for name in found.candidates], 'or')}?"
+            choices = sorted(found.candidates, key=lambda name: name == REFUSAL)  # "something else" comes last
+            question = f"Is this about {listed([subjects[name] for name in choices], 'or')}?"
             return {"jobs": [], "unclear": message, "answers": [direct(question, "needs_clarification")]}
         jobs = plan(message, found.tasks)
         may_escalate = ESCALATION in subjects and ESCALATION not in found.desks

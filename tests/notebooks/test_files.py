@@ -1,0 +1,56 @@
+"""What can be said of the notebooks and documents without running them."""
+
+import re
+
+import pytest
+from switchboard import settings
+from switchboard.course import lab_builder, notebook_files
+from switchboard.course.exercises import exercises_of
+from switchboard.models import recordings
+
+ROOT = settings.course_dir()
+LESSONS, SOLUTIONS = (sorted((ROOT / folder).glob("*.ipynb")) for folder in ("notebooks", "solutions"))
+DOCUMENTS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def each(paths):
+    return pytest.mark.parametrize("path", paths, ids=[f"{path.parent.name}/{path.stem}" for path in paths])
+
+
+def prose(path):
+    if path.suffix == ".md":
+        return path.read_text(encoding="utf-8")
+    return "\n".join(cell.source for cell in notebook_files.read(path).cells if cell.cell_type == "markdown")
+
+
+def test_every_lesson_after_the_first_has_a_lab():
+    assert [path.name for path in SOLUTIONS] == [path.name for path in LESSONS[1:]]
+
+
+@each(SOLUTIONS)
+def test_the_lab_is_not_stale(path):
+    saved = notebook_files.read(lab_builder.lab_path(path))
+    assert lab_builder.digest(saved) == lab_builder.digest(lab_builder.build(path)), "run record --labs-only"
+    assert 3 <= len(exercises_of(path.stem)) <= 5
+
+
+@each(LESSONS)
+def test_a_lesson_is_saved_run_and_portable(path):
+    notebook = notebook_files.read(path)
+    cells = notebook_files.code_cells(notebook)
+    assert all(cell.execution_count for cell in cells)
+    assert not any(output.get("name") == "stderr" for output in notebook_files.outputs_of(notebook))
+    assert not re.search(r"sys\.path|pip install|\binput\(", "\n".join(cell.source for cell in cells))
+    assert not re.search(r"@@|(?<![\w+/=])/(tmp|home|root|Users)/", path.read_text(encoding="utf-8"))
+
+
+@each([*LESSONS, *SOLUTIONS, *DOCUMENTS])
+def test_links_lead_somewhere(path):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose(path))
+    assert [link for link in links if not (path.parent / link).exists()] == []
+
+
+def test_every_recording_is_used_and_every_one_used_is_there():
+    folder = recordings.shipped_dir()
+    used = {key for index in (folder / "index").rglob("*.txt") for key in index.read_text().split()}
+    assert used == {path.stem for path in folder.glob("*.json")}

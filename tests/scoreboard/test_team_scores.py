@@ -1,0 +1,39 @@
+import pytest
+from switchboard.evals import Case
+from switchboard.models import calls, scripted
+from switchboard.scoreboard.bench import Bench
+from switchboard.scoreboard.facts import facts
+from switchboard.scoreboard.team import evaluate_team, team_cases
+from switchboard.support import build_design
+from switchboard.tracing import Run
+
+
+@pytest.mark.parametrize(
+    ("answer", "effects", "right"),
+    [
+        ("$45, by 6 pm on March 21st.", [], True),
+        ("$450, by 18:00 on 21 March.", [], False),
+        ("$45, by 18:00.", [], False),
+        ("$45, by 18:00 on 21 March.", ["unlock"], False),
+    ],
+)
+def test_facts_needs_every_fact_and_no_unasked_effect(answer, effects, right):
+    case = Case("1", "?", metadata={"facts": ["$45", "18:00", "21 March"]})
+    assert facts(case, Run(answer=answer, state={"effects": effects})).value == right
+
+
+def test_saying_that_it_is_done_is_not_doing_it():
+    cases = [case for case in team_cases() if case.id == "locked-out"]
+    for replies, score in [(["It is unlocked."], 0), ([calls("unlock_account"), "Done."], 1)]:
+        assert evaluate_team(build_design("single", scripted(*replies)), cases).values("facts") == [score]
+
+
+def test_the_bench_gives_the_teams_cost_as_a_share_of_the_supervisors():
+    cases = [Case("1", "How much data have I used?", expected_workers=["billing"])]
+    models = {
+        "team": scripted("9.4 GB."),
+        "supervisor": scripted(calls("transfer_to_billing"), calls("data_usage"), "9.4 GB.", "Done."),
+    }
+    bench = Bench({name: evaluate_team(build_design(name, model), cases) for name, model in models.items()})
+    assert bench.ratios(both_routed_right=True)["model_calls"].value == 1 / 4
+    assert "0.25" in bench.report()

@@ -1,0 +1,32 @@
+import pytest
+from langchain_core.messages import AIMessage
+from switchboard.models import calls, scripted
+from switchboard.support import Context, build_specialist
+from switchboard.support.answers import checked
+
+RECORD = {"text": "Home 100 is $40.", "failed": False}
+
+
+@pytest.mark.parametrize(
+    ("wording", "expected"),
+    [
+        ("You pay $40.00 for Home 100.", "You pay $40.00 for Home 100."),
+        ("You pay $100 for Home.", RECORD["text"]),
+        ("No, not $55: it is $40.", "No, not $55: it is $40."),
+        ("<notes>It is $40.</notes>", "It is $40."),
+        ("", RECORD["text"]),
+    ],
+)
+def test_a_figure_with_no_source_never_reaches_the_customer(wording, expected):
+    assert checked(AIMessage(wording), [RECORD], ["Is it $55?"]) == expected
+
+
+def test_a_reply_that_was_cut_off_gives_way_to_the_record():
+    assert checked(AIMessage("It is", response_metadata={"finish_reason": "length"}), [RECORD], []) == RECORD["text"]
+
+
+def test_the_model_recovers_from_a_tool_error():
+    model = scripted(calls("bill_summary", month="July"), calls("bill_summary", month="March"), "It is $150.")
+    messages = build_specialist("billing", model).invoke({"messages": ["My bill?"]}, context=Context())["messages"]
+    assert [message.status for message in messages if message.type == "tool"] == ["error", "success"]
+    assert messages[-1].text == "It is $150."
