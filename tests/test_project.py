@@ -38,7 +38,9 @@ def test_every_setting_is_documented():
     source = "".join(path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
     read = set(re.findall(r'(?:setting|choice|seconds|_folder)\(\s*"(SWITCHBOARD_\w+)"', source))
     assert read
-    assert read <= set(re.findall(r"SWITCHBOARD_\w+", (ROOT / "docs/settings.md").read_text(encoding="utf-8")))
+    assert read <= set(
+        re.findall(r"SWITCHBOARD_\w+", (ROOT / "docs/settings.md").read_text(encoding="utf-8"))
+    )
 
 
 def test_the_example_settings_change_nothing():

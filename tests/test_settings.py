@@ -23,7 +23,9 @@ def test_a_bad_env_file_is_named_with_the_cause_and_without_the_key(content, cau
     assert KEY not in str(raised.value)
 
 
-@pytest.mark.parametrize("line", ["\ufeffOPENAI_API_KEY={}\r\n", "export OPENAI_API_KEY = '{}'", "openai_api_key={} # mine"])
+@pytest.mark.parametrize(
+    "line", ["\ufeffOPENAI_API_KEY={}\r\n", "export OPENAI_API_KEY = '{}'", "openai_api_key={} # mine"]
+)
 def test_a_file_as_people_save_it_is_read(line):
     Path(".env").write_bytes(line.format(KEY).encode())
     assert settings.setting("OPENAI_API_KEY") == KEY

@@ -65,7 +65,9 @@ def test_a_dispute_with_no_evidence_goes_to_a_person(run):
 
 
 def test_eval_router_reports_accuracy_with_its_interval(run):
-    Path("cases.csv").write_text("id,question,expected_workers\n1,Why is my bill so high?,billing\n2,Why is my bill so high?,plans\n")
+    Path("cases.csv").write_text(
+        "id,question,expected_workers\n1,Why is my bill so high?,billing\n2,Why is my bill so high?,plans\n"
+    )
     report = run("eval", "router", "--cases", "cases.csv")
     assert (report["n"], report["accuracy"]) == (2, 0.5)
     assert report["interval"][0] < 0.5 < report["interval"][1]

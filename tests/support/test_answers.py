@@ -22,11 +22,27 @@ def test_a_figure_with_no_source_never_reaches_the_customer(wording, expected):
 
 
 def test_a_reply_that_was_cut_off_gives_way_to_the_record():
-    assert checked(AIMessage("It is", response_metadata={"finish_reason": "length"}), [RECORD], []) == RECORD["text"]
+    assert (
+        checked(AIMessage("It is", response_metadata={"finish_reason": "length"}), [RECORD], [])
+        == RECORD["text"]
+    )
 
 
 def test_the_model_recovers_from_a_tool_error():
     model = scripted(calls("bill_summary", month="July"), calls("bill_summary", month="March"), "It is $150.")
-    messages = build_specialist("billing", model).invoke({"messages": ["My bill?"]}, context=Context())["messages"]
+    messages = build_specialist("billing", model).invoke({"messages": ["My bill?"]}, context=Context())[
+        "messages"
+    ]
     assert [message.status for message in messages if message.type == "tool"] == ["error", "success"]
     assert messages[-1].text == "It is $150."
+
+
+def test_a_call_written_as_text_gives_way_to_the_page():
+    page = {"text": "<page>Fees: It is $10.</page>", "sources": [{"id": "fees", "text": "It is $10."}]}
+    assert checked(AIMessage('<tool_call>[{"name": "fee"}]</tool_call>'), [page], []) == "It is $10."
+
+
+def test_a_model_that_repeats_a_call_is_left_with_no_tools():
+    model = scripted(calls("data_usage"), calls("data_usage"), "You have used 9.4 GB.")
+    build_specialist("billing", model).invoke({"messages": ["My data?"]}, context=Context())
+    assert [bool(tools) for tools in model.offered] == [True, True, False]

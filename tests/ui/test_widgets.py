@@ -10,7 +10,9 @@ HTML = "<img src=x onerror=alert(1)>"
 def waiting():
     context, saver = Context(), InMemorySaver()
     team = build_design("team", scripted("unused"), saver)
-    team.invoke({"messages": ["Refund the duplicate charge."]}, {"configurable": {"thread_id": "1"}}, context=context)
+    team.invoke(
+        {"messages": ["Refund the duplicate charge."]}, {"configurable": {"thread_id": "1"}}, context=context
+    )
     (card,) = ApprovalDesk(Approvals(context.records, saver)).cards.values()
     return context.records, card
 

@@ -12,7 +12,8 @@ from switchboard.support.work import Finding
 # Splits after a sentence and keeps the space, so that joining the pieces gives the text back.
 AFTER_SENTENCE = re.compile(r"(?<=[a-zA-Z%)][.!?]\s)|(?<=\d\d[.!?]\s)")
 FIGURE = re.compile(r"(\$?)(\d+(?:,\d{3})*(?:\.\d+)?)")
-TAG = re.compile(r"</?(?:page|notes|customer_said_earlier)>|^Tool result:", re.MULTILINE)
+# What a small model copies from its prompt, and the call that it may write when it has no tools.
+MARKUP = re.compile(r"</?(?:page|notes|customer_said_earlier)>|^Tool result:|<tool_call>.*", re.MULTILINE)
 
 
 def without_repeats(texts: Iterable[str]) -> str:
@@ -29,11 +30,13 @@ def without_repeats(texts: Iterable[str]) -> str:
 def checked(reply: BaseMessage, findings: Sequence[Finding], heard: Sequence[str]) -> str:
     """The model's wording or, if it has a figure with no source or was cut off, the records' own.
 
-    A small model reads "Home 100 $40" and writes "$100 for Home". A page is too long to stand in for an answer.
+    A small model reads "Home 100 $40" and writes "$100 for Home". A page is long, so it stands in for nothing but silence.
     """
-    wording = TAG.sub("", reply.text).strip()
+    wording = MARKUP.sub("", reply.text).strip()
     read = [found for found in findings if "reply" not in found and not found.get("failed")]
-    if not read or any("sources" in found for found in read):
+    if pages := [source.get("text", "") for found in read for source in found.get("sources", [])]:
+        return wording or " ".join(dict.fromkeys(pages))
+    if not read:
         return wording
     known = " ".join([*heard, *(found.get("text", "") for found in findings)])
     cut_off = reply.response_metadata.get("finish_reason") == "length"

@@ -99,13 +99,15 @@ class Focus(AgentMiddleware[DeskState, Context]):
         if known := list(filter(None, known)):
             lead = "The customer says:" if state["offered"] else REPLY
             asked = "\n".join([*known, "", f"{lead} {asked}"])
+        steps = views.own_steps(messages, self.desk.name)
+        made = [
+            (call["name"], str(call["args"])) for step in steps for call in getattr(step, "tool_calls", [])
+        ]
+        # A model that has made the same call twice will make it a third time. With no tools, it answers.
+        offered = state["offered"] if len(set(made)) == len(made) else []
         return request.override(
-            messages=[
-                *views.history(messages),
-                HumanMessage(asked),
-                *views.own_steps(messages, self.desk.name),
-            ],
-            tools=[tool for tool in request.tools if tool.name in state["offered"]],
+            messages=[*views.history(messages), HumanMessage(asked), *steps],
+            tools=[tool for tool in request.tools if tool.name in offered],
         )
 
     def wrap_model_call(self, request: ModelRequest[Context], handler: Callable[..., Any]) -> ModelResponse:

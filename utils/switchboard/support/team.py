@@ -54,7 +54,9 @@ def team_design(
         if state.get("unclear"):
             found = clarified(router, state["unclear"], message, found)
         elif not found.sure:
-            choices = sorted(found.candidates, key=lambda name: name == REFUSAL)  # "something else" comes last
+            choices = sorted(
+                found.candidates, key=lambda name: name == REFUSAL
+            )  # "something else" comes last
             question = f"Is this about {listed([subjects[name] for name in choices], 'or')}?"
             return {"jobs": [], "unclear": message, "answers": [direct(question, "needs_clarification")]}
         jobs = plan(message, found.tasks)

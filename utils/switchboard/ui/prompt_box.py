@@ -4,7 +4,7 @@ import threading
 
 import ipywidgets as widgets
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessageChunk, HumanMessage, SystemMessage
+from langchain_core.messages import HumanMessage, SystemMessage
 
 from switchboard.models import get_chat_model, provenance
 from switchboard.models.spec import model_spec
@@ -36,8 +36,8 @@ class PromptBox(widgets.VBox):
         return start(self._stream, [self.button], self.status)
 
     def _stream(self) -> None:
-        reply = AIMessageChunk(content="")
+        reply = None
         for chunk in self.model.stream([SystemMessage(self.system.value), HumanMessage(self.message.value)]):
-            reply += chunk  # type: ignore[assignment]
+            reply = chunk if reply is None else reply + chunk
             self.reply.value = as_text(reply.text)
-        self.status.value = as_text(provenance(reply))
+        self.status.value = as_text(provenance(reply) if reply else "The model said nothing.")
