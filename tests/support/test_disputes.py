@@ -3,6 +3,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from switchboard.errors import SwitchboardError
 from switchboard.models import scripted
 from switchboard.support import Approvals, Context, build_disputes, dispute_thread
+from switchboard.tracing import trace
 
 
 class Desk:
@@ -88,3 +89,8 @@ def test_a_redraft_that_fails_keeps_the_rejection_and_can_be_taken_up():
 def test_an_unknown_chargeback_is_named():
     with pytest.raises(SwitchboardError, match="no chargeback 'CB-9'"):
         Desk().open("CB-9")
+
+
+def test_a_case_that_goes_to_a_person_is_not_traced_as_a_failure():
+    run = trace(build_disputes(scripted("unused")), {"chargeback": "CB-4"}, context=Context())
+    assert run.status == "needs_person"

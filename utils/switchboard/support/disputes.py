@@ -31,6 +31,7 @@ class Dispute(Review, total=False):
     draft: str
     status: str  # waiting_for_approval, filed, fraud or needs_person
     reason: str  # why a person has the case
+    answer: str  # how it ended, for a trace
 
 
 Step = Literal["collect", "fraud", "draft", "propose", "hand_over", "filed"]
@@ -98,11 +99,11 @@ def hand_over(state: Dispute, runtime: Runtime[Context]) -> Dispute:
     with records.transaction():
         if summary not in [ticket.summary for ticket in records.tickets(customer)]:
             records.add_priority_ticket(customer, summary)
-    return {"status": "fraud" if state.get("status") == "fraud" else "needs_person"}
+    return {"status": "fraud" if state.get("status") == "fraud" else "needs_person", "answer": summary}
 
 
 def filed(state: Dispute) -> Dispute:
-    return {"status": "filed"}
+    return {"status": "filed", "answer": f"{state['chargeback']}: filed."}
 
 
 def build_disputes(model: BaseChatModel | None = None, checkpointer: Checkpointer = None) -> Graph:
