@@ -30,7 +30,8 @@ def without_repeats(texts: Iterable[str]) -> str:
 def checked(reply: BaseMessage, findings: Sequence[Finding], heard: Sequence[str]) -> str:
     """The model's wording or, if it has a figure with no source or was cut off, the records' own.
 
-    A small model reads "Home 100 $40" and writes "$100 for Home". A page is long, so it stands in for nothing but silence.
+    A small model reads "Home 100 $40" and writes "$100 for Home".
+    A page is long, so it stands in only when the model says nothing.
     """
     wording = MARKUP.sub("", reply.text).strip()
     read = [found for found in findings if "reply" not in found and not found.get("failed")]

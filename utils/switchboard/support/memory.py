@@ -47,7 +47,8 @@ def recall(notes: Sequence[str], asked: str, budget: int = BUDGET) -> list[str]:
     """The notes that fit the budget, in the order they were said. Those nearest the question get in first."""
     wanted = set(terms(asked))
     chosen = []
-    for note in sorted(notes[::-1], key=lambda note: -len(wanted.intersection(terms(note)))):
+    latest_first = notes[::-1]  # the sort is stable, so this breaks ties
+    for note in sorted(latest_first, key=lambda note: -len(wanted.intersection(terms(note)))):
         if len(note) <= budget:
             chosen.append(note)
             budget -= len(note)
