@@ -93,4 +93,5 @@ def test_an_unknown_chargeback_is_named():
 
 def test_a_case_that_goes_to_a_person_is_not_traced_as_a_failure():
     run = trace(build_disputes(scripted("unused")), {"chargeback": "CB-4"}, context=Context())
-    assert run.status == "needs_person"
+    assert run.error is None
+    assert "do not answer the claim" in run.answer
