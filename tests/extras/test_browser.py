@@ -5,13 +5,14 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 from switchboard.course import kernels, notebook_files
 from switchboard.course.cli import main
 
 pytestmark = pytest.mark.extras
-PATIENCE = 300_000  # milliseconds
+PATIENCE = 70_000  # milliseconds
 HTML = "<img src=x onerror=alert(1)><b>no</b>"
 
 
@@ -21,6 +22,12 @@ def jupyter(tmp_path):
     from playwright.sync_api import sync_playwright
 
     main(["init", str(tmp_path)])
+    # By default JupyterLab draws only the cells that are in view.
+    tracker = (
+        tmp_path / ".jupyter/lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
+    )
+    tracker.parent.mkdir(parents=True)
+    tracker.write_text('{"windowingMode": "none"}')
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     own = {f"JUPYTER_{name}_DIR": str(tmp_path / ".jupyter") for name in ("CONFIG", "DATA", "RUNTIME")}
@@ -44,10 +51,13 @@ def jupyter(tmp_path):
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
             page = browser.new_page(viewport={"width": 1200, "height": 1400})
             page.set_default_timeout(PATIENCE)
-            page.goto(f"http://127.0.0.1:{port}/?token=test")
             yield page, f"http://127.0.0.1:{port}"
+            page.screenshot(path=tmp_path / "last.png")
     finally:
         server.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            server.wait(10)
+        server.kill()
         server.wait()
 
 
@@ -57,16 +67,17 @@ def run_all(jupyter, tmp_path, name):
     path = tmp_path / "notebooks" / f"{name}.ipynb"
     lesson = notebook_files.without_outputs(notebook_files.read(path))
     notebook_files.write(lesson, path)
-    page.goto(f"{address}/lab/tree/notebooks/{name}.ipynb?reset")
+    page.goto(f"{address}/lab/tree/notebooks/{name}.ipynb?token=test")
     page.get_by_text("| Idle").wait_for()
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.get_by_text("Run All Cells", exact=True).click()
-    page.get_by_text(f"[{len(notebook_files.code_cells(lesson))}]:").wait_for(state="attached")
+    page.get_by_text(f"[{len(notebook_files.code_cells(lesson))}]:").first.wait_for(state="attached")
     return page
 
 
 def test_the_course_opens_at_lesson_0(jupyter):
-    page, _ = jupyter
+    page, address = jupyter
+    page.goto(f"{address}/?token=test")
     page.get_by_role("heading", name="0. Start here").wait_for()
     assert "00_setup" in page.url
 
@@ -84,7 +95,6 @@ def test_graphs_and_charts_render(jupyter, tmp_path, name):
 
 def test_the_approval_widget_shows_html_as_text(jupyter, tmp_path):
     page = run_all(jupyter, tmp_path, "09_approvals")
-    page.get_by_text("You are the reviewer.").evaluate("line => line.closest('.jp-Cell').scrollIntoView()")
     page.get_by_placeholder("needed to reject").fill(HTML)
     page.screenshot(path=tmp_path / "waiting.png")
     page.get_by_role("button", name="Reject").click()
