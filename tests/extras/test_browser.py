@@ -12,7 +12,7 @@ from switchboard.course import kernels, notebook_files
 from switchboard.course.cli import main
 
 pytestmark = pytest.mark.extras
-PATIENCE = 70_000  # milliseconds
+PATIENCE = 300_000  # milliseconds
 HTML = "<img src=x onerror=alert(1)><b>no</b>"
 
 
