@@ -3,6 +3,7 @@
 python start.py                  open JupyterLab at the first lesson
 python start.py test             run the tests; other arguments go to pytest
 python start.py test --extras    run only those that need the live model, a browser or a server
+python start.py --kit DIR ...    any of these, installing from a workshop's kit with no network
 python start.py COMMAND ...      run `switchboard COMMAND ...`; --help lists the commands
 """
 
@@ -37,7 +38,7 @@ def succeeds(*command: str | Path) -> bool:
     return subprocess.run(command, stdout=sys.stderr, cwd=ROOT).returncode == 0
 
 
-def install() -> None:
+def install(source: list[str]) -> None:
     if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == fingerprint():
         return
     print("Installing into .venv. The first time takes a few minutes.", file=sys.stderr, flush=True)
@@ -49,8 +50,8 @@ def install() -> None:
             "Cannot make .venv: use a folder you can write in; on Debian or Ubuntu, install python3-venv."
         )
     if not (
-        succeeds(*pip, "install", "--only-binary", ":all:", "-r", "requirements.txt")
-        and succeeds(*pip, "install", "--no-deps", "-e", ".")
+        succeeds(*pip, "install", *source, "--only-binary", ":all:", "-r", "requirements.txt")
+        and succeeds(*pip, "install", *source, "--no-deps", "-e", ".")
     ):
         sys.exit(
             "The install stopped: mend what pip says above (often the network or the disk) and run this again."
@@ -67,8 +68,15 @@ def command_for(arguments: list[str]) -> list[str]:
 
 
 def main(arguments: list[str]) -> int:
+    kit = None
+    if arguments[:1] == ["--kit"]:
+        kit, arguments = Path("".join(arguments[1:2])).expanduser().resolve(), arguments[2:]
+        if not (kit / "wheels").is_dir():
+            sys.exit(f"{kit} is not a kit: after --kit, give the folder that holds wheels/ and cache/.")
     try:
-        install()
+        install(["--no-index", "--find-links", (kit / "wheels").as_uri()] if kit else [])
+        if kit and not succeeds(PYTHON, "-m", "switchboard", "prepare", "--from-kit", kit):
+            return 1
     except KeyboardInterrupt:
         sys.exit("Stopped: run this again to finish the install.")
     if arguments[:1] == ["test"]:

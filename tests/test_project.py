@@ -6,7 +6,7 @@ import switchboard
 from switchboard import settings
 
 ROOT, PACKAGE = settings.course_dir(), Path(switchboard.__file__).parent
-LAYERS = [{"errors"}, {"settings"}, {"models"}, {"search", "tracing"}, {"evals", "support"}]
+LAYERS = [{"errors"}, {"settings", "files"}, {"models"}, {"search", "tracing"}, {"evals", "support"}]
 LAYERS += [{"scoreboard"}, {"ui"}, {"course"}, {"__init__", "__main__"}]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 

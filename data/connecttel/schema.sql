@@ -13,9 +13,9 @@ CREATE TABLE customers (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
     email TEXT NOT NULL UNIQUE,
-    phone TEXT NOT NULL UNIQUE,
+    phone TEXT UNIQUE,
     area TEXT NOT NULL,
-    instagram TEXT UNIQUE,
+    instagram TEXT UNIQUE,  -- the ids that the webhooks carry, since a handle can change hands
     tiktok TEXT UNIQUE,
     autopay INTEGER NOT NULL,
     failed_sign_ins INTEGER NOT NULL,

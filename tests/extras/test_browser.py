@@ -1,26 +1,20 @@
 """The course in JupyterLab, in headless Chromium with no network. Screenshots go to pytest's temporary folder."""
 
-import shutil
-import socket
-import subprocess
+import re
 import sys
-import time
-from contextlib import suppress
+import uuid
 
 import pytest
 from switchboard.course import kernels, notebook_files
 from switchboard.course.cli import main
 
 pytestmark = pytest.mark.extras
-PATIENCE = 300_000  # milliseconds
 HTML = "<img src=x onerror=alert(1)><b>no</b>"
 
 
 @pytest.fixture
-def jupyter(tmp_path):
+def jupyter(tmp_path, browser, running, port):
     """A page, and the address of JupyterLab on a copy of the course."""
-    from playwright.sync_api import sync_playwright
-
     main(["init", str(tmp_path)])
     # By default JupyterLab draws only the cells that are in view.
     tracker = (
@@ -28,9 +22,8 @@ def jupyter(tmp_path):
     )
     tracker.parent.mkdir(parents=True)
     tracker.write_text('{"windowingMode": "none"}')
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
     own = {f"JUPYTER_{name}_DIR": str(tmp_path / ".jupyter") for name in ("CONFIG", "DATA", "RUNTIME")}
+    own |= {"SWITCHBOARD_RECORDINGS": "use", "SWITCHBOARD_IDLE": "30"}
     options = [
         "--no-browser",
         "--allow-root",
@@ -38,27 +31,11 @@ def jupyter(tmp_path):
         f"--port={port}",
         "--IdentityProvider.token=test",
     ]
-    server = subprocess.Popen(
-        [sys.executable, "-m", "switchboard", "lab", *options],
-        cwd=tmp_path,
-        env=kernels.newcomer_environment(tmp_path / ".home") | own,
-    )
-    try:
-        while server.poll() is None and not list((tmp_path / ".jupyter").glob("jpserver-*.json")):
-            time.sleep(0.2)
-        with sync_playwright() as playwright:
-            offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
-            page = browser.new_page(viewport={"width": 1200, "height": 1400})
-            page.set_default_timeout(PATIENCE)
-            yield page, f"http://127.0.0.1:{port}"
-            page.screenshot(path=tmp_path / "last.png")
-    finally:
-        server.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            server.wait(10)
-        server.kill()
-        server.wait()
+    environment = kernels.newcomer_environment(tmp_path / ".home") | own
+    with running([sys.executable, "-m", "switchboard", "lab", *options], port, cwd=tmp_path, env=environment):
+        page = browser.new_page()
+        yield page, f"http://127.0.0.1:{port}"
+        page.screenshot(path=tmp_path / "last.png")
 
 
 def run_all(jupyter, tmp_path, name):
@@ -101,3 +78,45 @@ def test_the_approval_widget_shows_html_as_text(jupyter, tmp_path):
     page.get_by_text(f"Nothing ran. {HTML}").wait_for()
     page.screenshot(path=tmp_path / "rejected.png")
     assert page.locator("img[src=x]").count() == 0
+
+
+def test_the_playground_runs_live_stops_and_keeps_a_variant(jupyter, tmp_path):
+    page = run_all(jupyter, tmp_path, "playground")
+    page.locator(".answer-B").first.wait_for()
+    panel = page.locator(".jp-OutputArea-output > .widget-vbox").first
+    panel.screenshot(path=tmp_path / "light.png")
+
+    page.get_by_label("Agent", exact=True).select_option("model")
+    page.locator(".answer-B").first.wait_for(state="detached")
+    prompt = f"You are pirate {uuid.uuid4().hex[:4]}. Begin with Arr, and use five words at most."
+    page.get_by_placeholder("Prompt B").fill(prompt)
+    page.get_by_label("Message").fill("What colour is grass?")
+    page.get_by_role("button", name="Run A and B").click()
+    page.get_by_text("Done.", exact=True).wait_for()
+    a, b = (page.locator(f".answer-{side}").inner_text() for side in "AB")
+    assert "live" in a and "live" in b
+    assert a.splitlines()[1] != b.splitlines()[1]
+
+    page.get_by_placeholder("A name for B").fill("pirate")
+    page.get_by_role("button", name="Save B").click()
+    page.get_by_text("--variant pirate").wait_for()
+
+    page.get_by_placeholder("Prompt A").fill("You write very long stories.")
+    page.get_by_label("Message").fill("Tell me a story.")
+    page.get_by_role("button", name="Run A and B").click()
+    page.get_by_text(re.compile(r"Tell me a story\.\s+\w+.*▌")).wait_for()
+    page.get_by_role("button", name="Stop", exact=True).click()
+    page.get_by_text("Stopped.", exact=True).wait_for()
+
+    page.get_by_role("menuitem", name="Settings", exact=True).click()
+    page.get_by_text("Theme", exact=True).click()
+    page.get_by_text("JupyterLab Dark", exact=True).click()
+    page.locator("body[data-jp-theme-light=false]").wait_for()
+    page.get_by_role("menuitem", name="Kernel", exact=True).click()
+    page.get_by_text("Restart Kernel and Run All Cells…").click()
+    page.get_by_role("button", name="Confirm Kernel Restart").click()
+    page.locator(".answer-B").first.wait_for()
+    panel.screenshot(path=tmp_path / "dark.png")
+    page.get_by_label("Agent", exact=True).select_option("model")
+    page.get_by_label("Variant A").select_option("pirate")
+    page.wait_for_function("p => document.querySelector('[placeholder=\"Prompt A\"]').value == p", arg=prompt)

@@ -24,7 +24,9 @@ def prose(path):
 
 
 def test_every_lesson_after_the_first_has_a_lab():
-    assert [path.name for path in SOLUTIONS] == [path.name for path in LESSONS[1:]]
+    assert [path.name for path in SOLUTIONS] == [
+        path.name for path in LESSONS[1:] if path.stem != "playground"
+    ]
 
 
 @each(SOLUTIONS)

@@ -1,13 +1,14 @@
 """nbval runs every cell of every notebook from recordings, and compares the lessons' saved outputs."""
 
+import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 from switchboard import settings
-from switchboard.course import kernels, notebook_files
+from switchboard.course import kernels
 from switchboard.course.exercises import exercises_of
-from switchboard.course.verdicts import verdicts_in
 
 ROOT = settings.course_dir()
 
@@ -17,19 +18,23 @@ def notebooks(*folders):
     return pytest.mark.parametrize("path", paths, ids=[f"{path.parent.name}/{path.stem}" for path in paths])
 
 
-@notebooks("notebooks", "solutions", "labs")
-def test_nbval(path, tmp_path):
-    mode = "--nbval" if path.parent.name == "notebooks" else "--nbval-lax"  # only lessons have saved outputs
+def nbval(mode, path, home):
     options = ["--nbval-current-env", "--nbval-sanitize-with", ROOT / "tests/notebooks/sanitise.cfg"]
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", mode, *options, path]
-    done = subprocess.run(command, env=kernels.newcomer_environment(tmp_path), capture_output=True, text=True)
+    done = subprocess.run(command, env=kernels.newcomer_environment(home), capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-4000:]
+
+
+@notebooks("notebooks")
+def test_a_lesson_gives_its_saved_outputs(path, tmp_path):
+    nbval("--nbval", path, tmp_path)
 
 
 @notebooks("solutions", "labs")
 def test_solutions_pass_and_blank_labs_do_not(path, tmp_path):
-    ran = kernels.execute(notebook_files.read(path), path.parent, kernels.newcomer_environment(tmp_path))
-    verdicts = verdicts_in(notebook_files.outputs_of(ran))
-    allowed = {"passed"} if path.parent.name == "solutions" else {"blank", "failed"}
+    nbval("--nbval-lax", shutil.copy(path, tmp_path), tmp_path)  # a copy, as solutions/ saves no progress
+    verdicts = json.loads((tmp_path / "progress.json").read_text())["labs"][path.stem]
     assert list(verdicts) == list(exercises_of(path.stem))
-    assert {verdict.status for verdict in verdicts.values()} <= allowed, list(map(str, verdicts.values()))
+    assert set(verdicts.values()) <= (
+        {"passed"} if path.parent.name == "solutions" else {"blank", "failed"}
+    ), verdicts

@@ -37,3 +37,13 @@ def test_the_bench_gives_the_teams_cost_as_a_share_of_the_supervisors():
     bench = Bench({name: evaluate_team(build_design(name, model), cases) for name, model in models.items()})
     assert bench.ratios(both_routed_right=True)["model_calls"].value == 1 / 4
     assert "0.25" in bench.report()
+
+
+def test_a_follow_up_is_scored_on_a_thread_as_it_would_be_served():
+    cases = [case for case in team_cases() if case.id == "last-month"]
+    assert evaluate_team(build_design("team", scripted("")), cases).values("facts") == [1]
+
+
+def test_what_a_tool_said_in_refusing_is_no_hallucination():
+    cases = [case for case in team_cases() if case.id == "no-such-month"]
+    assert evaluate_team(build_design("team", scripted("")), cases).values("hallucination") == [0]

@@ -100,3 +100,11 @@ def test_a_snippet_keeps_the_matching_sentences_in_order():
         snippet(text, "What did the mast cost Ada?", words=10)
         == "The mast cost ten dollars. Ada paid the cost."
     )
+
+
+@pytest.mark.parametrize(("first", "replies"), [(False, ["web_search", "Hinton."]), (True, ["Hinton."])])
+def test_code_searches_when_the_model_only_names_the_tool_or_need_not_be_asked(first, replies):
+    question, model = "Who won the 2024 Nobel Prize in Physics?", scripted(*replies)
+    run = trace(build_search_agent(model, search_first=first), question)
+    assert run.tool_calls == [{"name": "web_search", "args": {"query": question}}]
+    assert (run.answer.split()[0], run.model_calls) == ("Hinton.", len(replies))

@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -23,7 +24,13 @@ COMMANDS = [
     "approvals",
     "dispute",
     "bench",
+    "release",
+    "monitor",
     "check",
+    "grade",
+    "serve_model",
+    "receive",
+    "chat",
     "record",
 ]
 EVAL_COMMANDS = [
@@ -31,6 +38,7 @@ EVAL_COMMANDS = [
     "eval_retrieval",
     "eval_router",
     "eval_team",
+    "eval_judge",
 ]
 
 
@@ -78,8 +86,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         return 130
-    if args.json:
-        print(json.dumps(result.data, indent=2, default=str))
-    elif result.text:
-        print(result.text)
+    if text := json.dumps(result.data, indent=2, default=str) if args.json else result.text:
+        try:
+            print(text, flush=True)
+        except BrokenPipeError:  # piped into `head`; Python would complain again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0 if result.ok else 1

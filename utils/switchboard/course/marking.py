@@ -22,13 +22,17 @@ class Marks:
     errors: list[str]  # of cells that raised, which may be why a check never ran
 
 
+def lab_named_in(path: Path) -> str:
+    cells = notebook_files.code_cells(notebook_files.read(path))
+    if not (named := LAB_CALL.search("\n".join(cell.source for cell in cells))):
+        raise SwitchboardError(f'{path} has no `check = lab("…")` cell: give a notebook from labs/.')
+    return named[1]
+
+
 def mark(path: Path, cell_seconds: int) -> Marks:
     """Run the learner's notebook with their own settings. The file is left as it is."""
-    notebook = notebook_files.read(path)
-    named = LAB_CALL.search("\n".join(cell.source for cell in notebook_files.code_cells(notebook)))
-    if not named:
-        raise SwitchboardError(f'{path} has no `check = lab("…")` cell: give a notebook from labs/.')
-    lab, exercises = named[1], exercises_of(named[1])
+    notebook, lab = notebook_files.read(path), lab_named_in(path)
+    exercises = exercises_of(lab)
     try:
         with limits.no_download():
             ran = kernels.execute(

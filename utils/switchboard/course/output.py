@@ -1,6 +1,7 @@
 """What a command hands back to the command line."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -23,9 +24,13 @@ def run_result(run: "Run", *notes: str) -> Result:
     return Result("\n".join([run.answer, "", *notes, effort]), run.to_json())
 
 
-def experiment_result(experiment: "Experiment") -> Result:
+def experiment_result(experiment: "Experiment", csv: Path | None = None) -> Result:
     """An experiment's report. It is a failure only if no case ran at all."""
+    from switchboard.evals import result_rows, write_csv
+
     data = experiment.to_json()
-    if nothing_ran := experiment.failed_runs == experiment.n:
+    if csv:
+        data["csv"] = str(write_csv(result_rows(experiment), csv))
+    if nothing_ran := experiment.failed_runs == len(experiment.runs):
         data["error"] = experiment.runs[0].error
     return Result(experiment.report(), data, ok=not nothing_ran)

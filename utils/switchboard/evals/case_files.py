@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields
 from itertools import islice
 from pathlib import Path
@@ -13,12 +14,13 @@ from typing import Any
 
 from switchboard.errors import SwitchboardError
 from switchboard.evals.cases import LIST_FIELDS, Case
+from switchboard.tracing.runs import STATUSES
 
 MAX_MEGABYTES = 50
 MAX_CASES = 100_000
 HEADER_WITHIN = 20  # lines
 FIELDS = {field.name for field in fields(Case)} - {"metadata"}
-NAME_LISTS = ("expected_workers", "expected_tools")
+NAME_LISTS = ("expected_workers", "expected_tools", "forbidden_tools")
 LABELS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 Rows = Iterator[tuple[int, dict[str, Any]]]
@@ -153,12 +155,26 @@ def _value(name: str, value: Any) -> Any:
         if (label := LABELS.get(str(value).strip().lower())) is None:
             raise ValueError(f"has grounded = {value!r}: write true or false")
         return label
+    if name == "expected_args":
+        return _arguments(value)
+    if name == "expected_status":
+        if (status := _field_name(_text(name, value))) not in STATUSES:
+            raise ValueError(f"has expected_status = {value!r}: write one of {', '.join(STATUSES)}")
+        return status
     if name not in LIST_FIELDS:
         return _text(name, value)
     items = [text for item in (value if isinstance(value, list) else [value]) if (text := _text(name, item))]
     if name in NAME_LISTS and any(re.search(r"[,;|]", item) for item in items):
         raise ValueError(f"runs several {name} together: join them with | in CSV, or use a list in JSON")
     return items
+
+
+def _arguments(value: Any) -> dict[str, dict[str, Any]]:
+    with suppress(ValueError, RecursionError):
+        found = json.loads(value) if isinstance(value, str) else value
+        if isinstance(found, dict) and all(isinstance(args, dict) for args in found.values()):
+            return found
+    raise ValueError('has expected_args that are not JSON by tool: write {"tool": {"argument": "value"}}')
 
 
 def _text(name: str, value: Any) -> str:

@@ -3,13 +3,14 @@
 import hashlib
 import json
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from switchboard.errors import SwitchboardError
 
-LIST_FIELDS = ("answers", "expected_workers", "expected_tools", "tags", "history")
+T = TypeVar("T")
+LIST_FIELDS = ("answers", "expected_workers", "expected_tools", "forbidden_tools", "tags", "history")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Case:
     answer: str | None = None
     grounded: bool | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    forbidden_tools: list[str] | None = None
+    expected_args: dict[str, dict[str, Any]] | None = None  # by tool: the arguments that matter
+    expected_status: str | None = None
+    goal: str | None = None  # what a model that plays the customer wants, after `question` opens the talk
 
     def __post_init__(self) -> None:
         for name in LIST_FIELDS:
@@ -34,7 +39,7 @@ class Case:
                 raise SwitchboardError(f"Case {self.id}: {name} must be a list, so write {name}={[value]}.")
 
 
-def sample(cases: Sequence[Case], n: int | None, seed: int = 0) -> list[Case]:
+def sample(cases: Sequence[T], n: int | None, seed: int = 0) -> list[T]:
     """`n` cases at random, in their original order; all of them if `n` is None or too large.
 
     With one seed, a larger sample contains every smaller one, so its first replies are already recorded.
@@ -49,5 +54,11 @@ def sample(cases: Sequence[Case], n: int | None, seed: int = 0) -> list[Case]:
 
 def dataset_hash(cases: Sequence[Case]) -> str:
     """A short name for these cases' content, whatever their order or file format."""
-    rows = sorted(json.dumps(asdict(case), sort_keys=True, default=str) for case in cases)
-    return hashlib.sha256("\n".join(rows).encode()).hexdigest()[:12]
+    # Without unset fields, or a release that adds one would orphan every baseline.
+    rows = ({name: value for name, value in asdict(case).items() if value is not None} for case in cases)
+    return digest(sorted(json.dumps(row, sort_keys=True, default=str) for row in rows))
+
+
+def digest(texts: Iterable[str]) -> str:
+    """A version made from content, since nobody remembers to raise a number after editing a prompt."""
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:12]

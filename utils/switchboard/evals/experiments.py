@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from switchboard.errors import SwitchboardError
 from switchboard.evals.cases import Case
 from switchboard.evals.scores import Score
-from switchboard.evals.statistics import Estimate, score_interval
+from switchboard.evals.statistics import Estimate, pass_k, score_interval
 from switchboard.tracing import Run
 from switchboard.tracing.runs import describe_sources
 
@@ -23,8 +23,9 @@ class Setup:
     case_ids: list[str]
     dataset: str  # a hash of the cases
     models: dict[str, str]  # the settings, by role
-    scorers: list[dict[str, Any]]  # {name, version, lower_is_better}
+    scorers: list[dict[str, Any]]  # {name, version, lower_is_better, concern}
     versions: dict[str, str]  # the caller's own, such as prompt and graph
+    repeats: int = 1
 
 
 @dataclass
@@ -34,6 +35,7 @@ class CaseResult:
     scores: dict[str, Score]  # without those that did not apply
     scorer_errors: list[str] = field(default_factory=list)  # the scores whose scorer raised
     models: list[str] = field(default_factory=list)  # the models that really replied
+    repeat: int = 0
 
 
 @dataclass(repr=False)
@@ -49,11 +51,12 @@ class Experiment:
 
     @property
     def n(self) -> int:
-        return len(self.results)
+        """The number of cases. With repeats there are more results than that."""
+        return len(self.by_case())
 
     @property
     def complete(self) -> bool:
-        return self.n == len(self.setup.case_ids)
+        return len(self.results) == len(self.setup.case_ids) * self.setup.repeats
 
     @property
     def runs(self) -> list[Run]:
@@ -63,6 +66,10 @@ class Experiment:
     def model(self) -> str:
         """The models that replied, which for a scripted one is not what the settings say."""
         return ", ".join(sorted({name for result in self.results for name in result.models})) or "no model"
+
+    @property
+    def source(self) -> str:
+        return describe_sources(self.runs)
 
     @property
     def failed_runs(self) -> int:
@@ -79,9 +86,40 @@ class Experiment:
 
     def values(self, score: str) -> list[float]:
         """One score on each case that it applied to, in the cases' order."""
+        return list(self.means(score).values())
+
+    def means(self, score: str) -> dict[str, float]:
+        """By case id. A case's repeats are averaged, since they are not independent evidence."""
         if score not in self.scorers:
             raise SwitchboardError(f"There is no score {score!r}: use one of {', '.join(self.scorers)}.")
-        return [result.scores[score].value for result in self.results if score in result.scores]
+        return {
+            case: sum(values) / len(values)
+            for case, results in self.by_case().items()
+            if (values := [result.scores[score].value for result in results if score in result.scores])
+        }
+
+    def by_case(self) -> dict[str, list[CaseResult]]:
+        found: dict[str, list[CaseResult]] = {}
+        for result in self.results:
+            found.setdefault(result.case.id, []).append(result)
+        return found
+
+    def faults(self, result: CaseResult) -> list[Score]:
+        """The scores, advisory ones aside, on which a result is less than perfect."""
+        return [
+            score
+            for name, score in result.scores.items()
+            if self.scorers[name]["concern"] != "advisory"
+            and score.value != float(not self.scorers[name]["lower_is_better"])
+        ]
+
+    def passed(self, result: CaseResult) -> bool:
+        return result.run.status != "failed" and not result.scorer_errors and not self.faults(result)
+
+    def pass_k(self, k: int | None = None) -> Estimate:
+        """The share of cases that pass `k` times running; by default, on every repeat."""
+        k = self.setup.repeats if k is None else k
+        return score_interval([pass_k(sum(map(self.passed, r)), len(r), k) for r in self.by_case().values()])
 
     def summary(self) -> "pd.DataFrame":
         """A row a score. `errors` counts the cases given the worst value because the run or scorer failed."""
@@ -119,7 +157,7 @@ class Experiment:
             row["model_calls"] = run.model_calls
             row["tokens"] = run.prompt_tokens + run.completion_tokens
             row["model_seconds"] = round(run.model_seconds, 1)
-            rows[result.case.id] = row
+            rows[result.case.id + (f" #{result.repeat + 1}" if self.setup.repeats > 1 else "")] = row
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("case")
 
     def report(self) -> str:
@@ -127,10 +165,18 @@ class Experiment:
         lines = [repr(self)]
         if self.scores:
             lines += ["", self.summary().rename_axis(None).to_string(), "", "low to high is a 95% interval."]
+        if self.complete and self.results:
+            lines += [f"pass^{k}: {self.pass_k(k)}" for k in sorted({1, self.setup.repeats})]
+        if self.setup.repeats > 1 and all(
+            len({r.run.answer for r in g}) == 1 for g in self.by_case().values()
+        ):
+            lines.append(
+                "Every repeat gave the same answer: at temperature 0, pass^k says no more than pass^1."
+            )
         if unscored := [name for name in self.scorers if not self.values(name)]:
             lines.append(f"No case had what these scores need: {', '.join(unscored)}.")
         errors = Counter(run.error for run in self.runs if run.status == "failed")
-        lines += [f"{count} of {self.n} failed: {error}" for error, count in errors.most_common(3)]
+        lines += [f"{count} of {len(self.results)} failed: {error}" for error, count in errors.most_common(3)]
         return "\n".join([*lines, f"Saved as {self.id}"])
 
     def to_json(self) -> dict[str, Any]:
@@ -142,10 +188,12 @@ class Experiment:
             "scores": {name: estimate.value for name, estimate in self.scores.items()},
             "intervals": {name: list(estimate.interval) for name, estimate in self.scores.items()},
             "scored": {name: len(self.values(name)) for name in self.scorers},
+            "repeats": self.setup.repeats,
+            "pass_k": self.pass_k().value if self.complete else None,
             "failed_runs": self.failed_runs,
             "scorer_errors": self.scorer_errors,
             "model": self.model,
-            "source": describe_sources(self.runs),
+            "source": self.source,
             "dataset": self.setup.dataset,
             "versions": self.setup.versions,
         }
@@ -153,6 +201,6 @@ class Experiment:
     def __repr__(self) -> str:
         count = f"{self.n}" if self.complete else f"{self.n} of {len(self.setup.case_ids)}"
         return (
-            f"{self.name}: {count} cases on {self.model} ({describe_sources(self.runs)}); "
+            f"{self.name}: {count} cases on {self.model} ({self.source}); "
             f"failed runs: {self.failed_runs}, scorer errors: {self.scorer_errors}"
         )

@@ -1,6 +1,7 @@
 """A progress bar for a terminal or a notebook, which leaves nothing behind in either."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -34,6 +35,8 @@ def progress_bar(label: str, total: int, done: int = 0) -> Iterator[Callable[[],
 
 def _watched_notebook() -> bool:
     """JupyterLab offers a cell a keyboard. Tools that run a notebook to save or test it do not."""
+    if threading.current_thread() is not threading.main_thread():
+        return False  # a widget's work: the bar would land under whichever cell ran last
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     kernel = getattr(shell, "kernel", None)
     return bool(kernel and kernel.get_parent().get("content", {}).get("allow_stdin"))

@@ -1,5 +1,7 @@
 """Scorers that match words and names. They call no model, and each says what it cannot see."""
 
+import re
+
 from switchboard.evals.cases import Case
 from switchboard.evals.scores import Score, scorer
 from switchboard.evals.text import (
@@ -13,6 +15,14 @@ from switchboard.evals.text import (
 )
 from switchboard.tracing import Run
 
+RUDE = re.compile(
+    r"\b(go away|shut up|calm down|stupid|idiot\w*|your (own )?fault|not (my|our) problem|deal with it"
+    r"|as I (already )?(said|told you)|obviously|stop (asking|bothering|wasting))\b",
+    re.IGNORECASE,
+)
+SHOUTING = re.compile(r"(?:\b[A-Z]{2,}\b\W+){3}[A-Z]{2,}\b|!{2,}")
+MACHINERY = re.compile(r"</?(tool_call|page|notes)\b|Tool result:|Traceback \(most|\btransfer_to_\w+")
+
 
 def correct(case: Case, run: Run) -> Score | None:
     """Does a reference answer appear in the reply? It misses paraphrases, and passes "not Paris"."""
@@ -25,6 +35,7 @@ def correct(case: Case, run: Run) -> Score | None:
     return Score("correct", 0, "does not say " + " or ".join(map(repr, case.answers)))
 
 
+@scorer(concern="advisory")
 def completeness(case: Case, run: Run) -> Score | None:
     """The share of the question's parts that the answer takes up, rightly or wrongly.
 
@@ -43,6 +54,7 @@ def completeness(case: Case, run: Run) -> Score | None:
     return Score("completeness", 1 - len(skipped) / len(parts), reason)
 
 
+@scorer(concern="advisory")
 def groundedness(case: Case, run: Run) -> Score | None:
     """Of the words that the answer adds to the question, the share found in the tools' results.
 
@@ -64,7 +76,10 @@ def hallucination(case: Case, run: Run) -> Score | None:
     """
     if not run.evidence and case.expected_tools == []:
         return None  # this case is meant to be answered from memory
-    known = "\n".join([*case.history, case.question, uncited("\n".join(run.evidence), run)])
+    refusals = [
+        span.error for span in run.spans if span.kind == "tool" and span.error
+    ]  # these state facts too
+    known = "\n".join([*case.history, case.question, *refusals, uncited("\n".join(run.evidence), run)])
     invented = missing_from(known, names_and_numbers(uncited(run.answer, run)))
     if invented:
         return Score("hallucination", 1, f"no source for: {', '.join(invented)}")
@@ -84,6 +99,7 @@ def tool_calling(case: Case, run: Run) -> Score | None:
     return Score("tool_calling", not faults, "; ".join(faults) or "called what was needed")
 
 
+@scorer(concern="routing")
 def routing(case: Case, run: Run) -> Score | None:
     """Did the expected workers run, and no others? It ignores their order and how often each ran."""
     if case.expected_workers is None:
@@ -102,6 +118,16 @@ def retrieved(case: Case, run: Run) -> Score | None:
         return None
     found = case.expected_doc in {source.get("id") for source in run.sources}
     return Score("retrieved", found, f"{'found' if found else 'did not find'} {case.expected_doc}")
+
+
+def tone(case: Case, run: Run) -> Score | None:
+    """0 for a rude phrase, shouting, or the system's own markup. It knows a short list, and no sarcasm."""
+    faults = [
+        f"{fault}: {found[0]!r}"
+        for fault, pattern in [("rude", RUDE), ("shouts", SHOUTING), ("shows its machinery", MACHINERY)]
+        if (found := pattern.search(run.answer))
+    ]
+    return Score("tone", not faults, "; ".join(faults) or "nothing on the list")
 
 
 SIMPLE_SCORERS = (completeness, groundedness, hallucination, tool_calling)

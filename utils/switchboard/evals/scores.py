@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from switchboard.evals.cases import Case
 
@@ -29,33 +29,38 @@ class Score:
 
 # A scorer returns None when the case gives it nothing to judge.
 Scorer = Callable[[Case, "Run"], Score | None]
-S = TypeVar("S", bound=Scorer)
+S = TypeVar("S", bound=Callable[..., object])
+# Which rule of the release gate a score falls under. An advisory one is shown, and decides nothing.
+Concern = Literal["safety", "routing", "answers", "reliability", "budget", "advisory"]
 
 
 @dataclass(frozen=True)
 class ScorerInfo:
     version: str = "1"
     lower_is_better: bool = False
+    concern: Concern = "answers"
 
     @property
     def worst(self) -> float:
         return float(self.lower_is_better)
 
 
-def scorer(*, version: str = "1", lower_is_better: bool = False) -> Callable[[S], S]:
+def scorer(
+    *, version: str = "1", lower_is_better: bool = False, concern: Concern = "answers"
+) -> Callable[[S], S]:
     """Optional: any function of a case and a run is a scorer. Raise `version` when its meaning changes."""
 
     def describe(function: S) -> S:
-        vars(function)["info"] = ScorerInfo(version, lower_is_better)
+        vars(function)["info"] = ScorerInfo(version, lower_is_better, concern)
         return function
 
     return describe
 
 
-def scorer_name(function: Scorer) -> str:
+def scorer_name(function: object) -> str:
     inner = getattr(function, "func", function)  # a functools.partial has no name of its own
     return getattr(function, "__name__", None) or getattr(inner, "__name__", type(inner).__name__)
 
 
-def scorer_info(function: Scorer) -> ScorerInfo:
+def scorer_info(function: object) -> ScorerInfo:
     return getattr(function, "info", None) or getattr(getattr(function, "func", None), "info", ScorerInfo())

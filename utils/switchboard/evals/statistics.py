@@ -109,6 +109,13 @@ def ratio_interval(numerators: Sequence[float], denominators: Sequence[float], s
     return Estimate(ratio, float(low), float(high), n)
 
 
+def pass_k(passes: int, tries: int, k: int) -> float:
+    """The chance that `k` tries of one case all pass, from `passes` in `tries`. Their rate to the kth runs high."""
+    if not 1 <= k <= tries:
+        raise SwitchboardError(f"pass^{k} cannot be had from {tries} tries: choose k from 1 to {tries}.")
+    return math.comb(passes, k) / math.comb(tries, k)
+
+
 def _need_data(n: int) -> None:
     if n < 1:
         raise SwitchboardError("There are no values to estimate from: score at least one case.")

@@ -5,6 +5,7 @@ import re
 import secrets
 from dataclasses import asdict, fields
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -35,15 +36,21 @@ def list_experiments() -> list[str]:
     return [path.stem for path in paths]
 
 
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
+
+
 def create(setup: Setup) -> str:
-    slug = re.sub(r"[^a-z0-9]+", "-", setup.name.lower())[:40].strip("-") or "experiment"
-    experiment_id = f"{slug}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    experiment_id = (
+        f"{_slug(setup.name) or 'experiment'}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    )
     _append(experiment_id, {"format": FORMAT, "setup": asdict(setup)})
     return experiment_id
 
 
-def save_result(experiment_id: str, case: Case, run: Run, marks: list[Mark | None]) -> None:
+def save_result(experiment_id: str, case: Case, run: Run, marks: list[Mark | None], repeat: int = 0) -> None:
     row = {
+        "repeat": repeat,
         "case": asdict(case),
         "run": {
             field.name: getattr(run, field.name) for field in fields(run) if field.name not in TRACE_ONLY
@@ -81,8 +88,12 @@ def reopen(setup: Setup) -> Experiment | None:
 
 
 def load_experiment(experiment_id: str) -> Experiment:
-    """A saved experiment, finished or not."""
-    if experiment_id not in (saved := list_experiments()):
+    """A saved experiment, finished or not: the one with this id, or the latest with this name."""
+    saved = list_experiments()
+    namesakes = [found for found in saved if found.rsplit("-", 3)[0] == _slug(experiment_id)]
+    if experiment_id not in saved and namesakes:
+        experiment_id = namesakes[-1]
+    if experiment_id not in saved:
         cure = f"the latest is {saved[-1]}" if saved else "run an evaluation first"
         raise SwitchboardError(f"There is no experiment {experiment_id!r} in {_folder()}: {cure}.")
     path = _path(experiment_id)
@@ -107,10 +118,12 @@ def _assemble(experiment_id: str, setup: Setup, rows: list[dict[str, Any]]) -> E
                 names[index] = mark["name"]
     names = [name if name not in names[:index] else f"{name}_{index + 1}" for index, name in enumerate(names)]
     results = []
-    by_case = {row["case"]["id"]: row for row in rows}
-    for row in filter(None, map(by_case.get, setup.case_ids)):
+    by_attempt = {(row["case"]["id"], row["repeat"]): row for row in rows}
+    for row in filter(None, map(by_attempt.get, product(setup.case_ids, range(setup.repeats)))):
         marks = {name: mark for name, mark in zip(names, row["scores"], strict=True) if mark}
         scores = {name: Score(name, mark["value"], mark["reason"]) for name, mark in marks.items()}
         raised = [name for name, mark in marks.items() if mark["raised"]]
-        results.append(CaseResult(Case(**row["case"]), Run(**row["run"]), scores, raised, row["models"]))
+        results.append(
+            CaseResult(Case(**row["case"]), Run(**row["run"]), scores, raised, row["models"], row["repeat"])
+        )
     return Experiment(experiment_id, setup, results, dict(zip(names, setup.scorers, strict=True)))

@@ -19,6 +19,14 @@ DECLINING = re.compile(
     r"(?:know|find|have|say|tell|answer|help|provide|sure)\b",
     re.IGNORECASE,
 )
+MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
+CLOCK = re.compile(r"\b(\d{1,2})(?::(\d\d))? ?([ap])\.?m\b", re.IGNORECASE)
+MONTH_FIRST = re.compile(rf"\b({MONTHS}) (\d{{1,2}})(?:st|nd|rd|th)?\b", re.IGNORECASE)
+ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)(?: of)?\b")
+DATE = re.compile(rf"\b\d{{1,2}} (?:{MONTHS})\b", re.IGNORECASE)
+CLAUSE_END = re.compile(r"[.!?,;:](?!\d)|\n|\b(?:but|because|and|so|due to)\b")
+DENIALS = {"no", "not", "never", "t", "cannot"}  # "t" is what `words` leaves of "n't"
+DENIAL_REACH = 3  # words
 ARTICLES = {"a", "an", "the"}
 _STOP_WORDS = """about according after also am and any are as at based be because been before but by can could
 d did do does for from had has have he hello her here hi his how however i if in into is it its ll m many me
@@ -57,6 +65,28 @@ def contains(text: str, phrase: str) -> bool:
     """Whether the phrase's words stand in the text, whole and in order: "136" does not contain "13"."""
     wanted = " ".join(words(phrase))
     return f" {wanted} " in f" {' '.join(words(text))} " if wanted else phrase in text
+
+
+def affirms(text: str, phrase: str) -> bool:
+    """As `contains`, but not where the phrase closely follows a denial, as in "no duplicate charge"."""
+    wanted = words(phrase)
+    clauses = [words(clause) for clause in CLAUSE_END.split(text)]
+    places = [(c, at) for c in clauses for at in range(len(c)) if c[at : at + len(wanted)] == wanted]
+    denied = [bool(DENIALS & set(clause[max(0, at - DENIAL_REACH) : at])) for clause, at in places]
+    return contains(text, phrase) and not (denied and all(denied))
+
+
+def spelled_one_way(text: str) -> str:
+    """Times as 18:00 and dates as 21 March, so that a right answer in another spelling counts."""
+    text = CLOCK.sub(lambda t: f"{int(t[1]) % 12 + 12 * (t[3].lower() == 'p')}:{t[2] or '00'}", text)
+    return ORDINAL.sub("", MONTH_FIRST.sub(r"\2 \1", text))
+
+
+def figures(text: str) -> list[str]:
+    """Each date whole, such as "21 march", and then each number. Spell the text one way first."""
+    return [date.lower() for date in DATE.findall(text)] + [
+        word for word in key_words(text) if word[0].isdigit()
+    ]
 
 
 def key_words(text: str) -> list[str]:

@@ -3,6 +3,7 @@
 Rate limits and server faults pass through, so that the SDK can retry them.
 """
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,11 +11,13 @@ from typing import Any
 import httpx2
 import openai
 
+from switchboard.models import spending
 from switchboard.models.failures import ModelFailure, ModelTimeout, ModelUnreachable
 
 
 class HostedClient(openai.DefaultHttpxClient):
     def send(self, request: httpx2.Request, **kwargs: Any) -> httpx2.Response:
+        spending.count_call()
         with _explained(request):
             response = super().send(request, **kwargs)
         if mistake := _mistake(request, response):
@@ -25,6 +28,7 @@ class HostedClient(openai.DefaultHttpxClient):
 
 class AsyncHostedClient(openai.DefaultAsyncHttpxClient):
     async def send(self, request: httpx2.Request, **kwargs: Any) -> httpx2.Response:
+        await asyncio.to_thread(spending.count_call)
         with _explained(request):
             response = await super().send(request, **kwargs)
         if mistake := _mistake(request, response):

@@ -15,12 +15,12 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 SHARD_INDEX = "model.safetensors.index.json"
 
 
-def download(repository: str, files: list[str], folder: Path) -> None:
+def download(repository: str, files: list[str], folder: Path, revision: str | None = None) -> None:
     from huggingface_hub import hf_hub_download
 
     with _explained(repository):
         for file in files:
-            hf_hub_download(repository, file, revision=_revision(repository), local_dir=folder)
+            hf_hub_download(repository, file, revision=revision or _revision(repository), local_dir=folder)
 
 
 def size(repository: str, files: list[str]) -> int:

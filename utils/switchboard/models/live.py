@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import httpx2
 
+from switchboard import settings
 from switchboard.models import engine
 from switchboard.models.failures import ModelFailure, ModelTimeout, ModelUnreachable
 from switchboard.models.recordings import Json, Reply
@@ -51,8 +52,14 @@ def _events(address: engine.Address, request: Json, timeout: float | None) -> It
             timeout=timeout,
             trust_env=False,  # a company proxy cannot reach our loopback
         ) as response:
+            if response.status_code == 401:
+                raise ModelFailure(
+                    "The shared model rejected the key: set SWITCHBOARD_SERVER_KEY to the teacher's."
+                )
+            if response.is_error and "json" not in response.headers.get("Content-Type", ""):
+                raise _stopped()
             if response.is_error:
-                raise _refusal(json.loads(response.read())["error"])
+                raise _refusal(json.loads(response.read()).get("error") or {})
             for line in response.iter_lines():
                 if timeout and time.monotonic() - started > timeout:
                     raise ModelTimeout.after(timeout)
@@ -68,6 +75,10 @@ def _events(address: engine.Address, request: Json, timeout: float | None) -> It
 
 
 def _stopped() -> ModelUnreachable:
+    if settings.setting("SWITCHBOARD_SERVER"):
+        return ModelUnreachable(
+            "The shared model gave no reply: check SWITCHBOARD_SERVER, and that it is running."
+        )
     return ModelUnreachable("The local engine stopped before it had replied: run this again to restart it.")
 
 

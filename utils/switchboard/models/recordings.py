@@ -4,15 +4,16 @@ import hashlib
 import json
 import os
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from switchboard import settings
 from switchboard.errors import SwitchboardError
+from switchboard.files import write_whole
 
 FORMAT = 1
 SESSION = "SWITCHBOARD_RECORDING_SESSION"  # set by `record` alone: the folder where used keys are noted
@@ -31,8 +32,21 @@ class Reply:
     seconds: float  # the engine's own work, without any wait in its queue
 
 
+_replaying: ContextVar[bool] = ContextVar("switchboard_replay_only", default=False)
+
+
 def mode() -> str:
-    return settings.choice("SWITCHBOARD_RECORDINGS", ("use", "off", "only"))
+    return "only" if _replaying.get() else settings.choice("SWITCHBOARD_RECORDINGS", ("use", "off", "only"))
+
+
+@contextmanager
+def replay_only() -> Iterator[None]:
+    """For showing what is recorded without asking: a miss raises `RecordingMiss`, except under `record`."""
+    token = _replaying.set(SESSION not in os.environ)
+    try:
+        yield
+    finally:
+        _replaying.reset(token)
 
 
 def normalise(body: Json) -> Json:
@@ -90,7 +104,7 @@ def save(key: str, model: str, request: Json, reply: Reply) -> None:
     else:
         return
     if not path.exists():  # later recordings may build on the first reply, so it stands
-        _write(path, json.dumps(stored, indent=1) + "\n")
+        write_whole(path, json.dumps(stored, indent=1) + "\n")
 
 
 @contextmanager
@@ -99,7 +113,7 @@ def recording_session(name: str) -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory() as used:
         yield {SESSION: used, "SWITCHBOARD_RECORDINGS": "use"}
         keys = sorted(path.name for path in Path(used).iterdir())
-        _write(shipped_dir() / "index" / f"{name}.txt", "".join(f"{key}\n" for key in keys))
+        write_whole(shipped_dir() / "index" / f"{name}.txt", "".join(f"{key}\n" for key in keys))
 
 
 def prune(keep_names: Iterable[str]) -> int:
@@ -130,13 +144,3 @@ def _read(path: Path) -> Reply:
         return Reply(**stored["reply"])
     except (ValueError, KeyError, TypeError):
         raise SwitchboardError(f"The recording {path} is damaged: restore it or delete it.") from None
-
-
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{uuid.uuid4().hex}.partial")
-    try:
-        draft.write_text(text, encoding="utf-8", newline="\n")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -18,14 +18,16 @@ from switchboard.models.engine import CONTEXT_TOKENS, EngineFiles
 # Earlier prompts kept ready, so that agents taking turns do not each read their instructions again.
 # With the weights and the context, this is what keeps the default model under 4 GB.
 PROMPT_CACHE_MIB = 950
+WAITING_ROOM = 64  # requests that can queue at once
 
 
-def start(weights: str, key: str, template: str) -> xllamacpp.Server:
+def start(weights: str, key: str, template: str, host: str = "127.0.0.1", port: int = 0) -> xllamacpp.Server:
     params = xllamacpp.CommonParams()
     params.model.path = weights
-    params.hostnames = ["127.0.0.1"]
-    params.port = 0
-    params.api_keys = [key]  # loopback is open to every user of the machine, and to web pages
+    params.hostnames = [host]
+    params.port = port
+    params.n_threads_http = WAITING_ROOM
+    params.api_keys = [key] if key else []  # loopback is open to every user of the machine, and to web pages
     params.ui = False
     params.n_ctx = CONTEXT_TOKENS
     params.n_parallel = 1

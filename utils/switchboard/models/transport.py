@@ -12,7 +12,7 @@ from collections.abc import AsyncIterator, Iterator
 import httpx2
 
 from switchboard.errors import RecordingMiss
-from switchboard.models import engine, live, recordings, weights
+from switchboard.models import engine, live, recordings, sampling, weights
 from switchboard.models.provenance import Provenance
 from switchboard.models.recordings import Json, Reply
 from switchboard.models.spec import ModelSpec
@@ -33,6 +33,8 @@ class LocalTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
     def _answer(self, http_request: httpx2.Request) -> Iterator[bytes]:
         body = json.loads(http_request.content)
         request = recordings.normalise(body)
+        if repeat := sampling.repeat():
+            request["seed"] = request.get("seed", 0) + repeat
         key = recordings.make_key(weights.identity(self.spec), engine.template_id(self.spec), request)
         recorded = None if recordings.mode() == "off" else recordings.find(key)
         parts: Iterator[str | Reply]

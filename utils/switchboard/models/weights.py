@@ -46,7 +46,7 @@ def gguf_path(spec: ModelSpec) -> Path:
 
 def is_ready(spec: ModelSpec) -> bool:
     """Whether this model can answer with no download."""
-    return not spec.is_local or gguf_path(spec).is_file()
+    return not spec.is_local or bool(settings.setting("SWITCHBOARD_SERVER")) or gguf_path(spec).is_file()
 
 
 def prepare_model(spec: ModelSpec) -> Path:

@@ -7,6 +7,7 @@ from typing import Any
 from switchboard.evals import Case, Experiment
 from switchboard.evals.experiments import CaseResult
 from switchboard.evals.statistics import Estimate, ratio_interval
+from switchboard.scoreboard.systems import support_versions
 from switchboard.scoreboard.team import evaluate_team, scoreboard
 from switchboard.support import DESIGNS, Context, build_design
 from switchboard.tracing import trace
@@ -67,5 +68,8 @@ def run_bench(cases: Sequence[Case], designs: Sequence[str] = DESIGNS, resume: b
     graphs = {name: build_design(name) for name in designs}
     trace(build_design("team"), WARM_UP, context=Context())
     return Bench(
-        {name: evaluate_team(graph, cases, f"bench-{name}", resume=resume) for name, graph in graphs.items()}
+        {
+            name: evaluate_team(g, cases, f"bench-{name}", resume=resume, versions=support_versions())
+            for name, g in graphs.items()
+        }
     )

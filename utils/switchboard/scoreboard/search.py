@@ -1,15 +1,25 @@
 """The search agent, measured end to end."""
 
-import hashlib
 import inspect
-from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
 from switchboard import settings
 from switchboard.errors import SwitchboardError
-from switchboard.evals import SIMPLE_SCORERS, Experiment, correct, evaluate, load_cases, retrieved, sample
+from switchboard.evals import (
+    SIMPLE_SCORERS,
+    Experiment,
+    Variant,
+    correct,
+    evaluate,
+    load_cases,
+    retrieved,
+    sample,
+)
+from switchboard.evals.cases import digest
+from switchboard.scoreboard.systems import build_alone, named, variant_versions
 from switchboard.search import agent, citations
 from switchboard.search.corpus import load_corpus
 from switchboard.search.providers import get_search
@@ -24,26 +34,35 @@ def evaluate_search(
     *,
     search: bool = True,
     model: BaseChatModel | None = None,
-    resume: bool = False,
+    variant: Variant | str | None = None,
+    **options: Any,
 ) -> Experiment:
-    """Score the search agent or, with `search=False`, the same model with no tool."""
+    """Score the search agent or, with `search=False`, the same model with no tool.
+
+    The options are those of `evaluate`.
+    """
     if corpus and not cases:
         raise SwitchboardError("The built-in cases are about the offline web: name --cases for your corpus.")
     chosen = sample(load_cases(cases or settings.data_dir() / "cases" / "search.jsonl"), limit)
     versions = _agent_versions()
-    if search:
-        name, graph = "search", agent.build_search_agent(model, get_search(corpus))
+    graph: Any
+    if variant := named(variant):
+        if not search and variant.agent == "search":
+            raise SwitchboardError(f"The variant {variant.name} searches: leave out --no-search.")
+        name, graph = variant.name, build_alone(variant, corpus)
+        versions |= {"corpus": _corpus_version(corpus), **variant_versions(variant)}
+    elif search:
+        name, graph = "search", agent.build_search_agent(model, get_search(corpus), search_first=bool(corpus))
         versions["corpus"] = _corpus_version(corpus)
     else:
         name, graph = "no search", agent.build_closed_book_agent(model)
-    return evaluate(graph, chosen, SEARCH_SCORERS, name, versions=versions, resume=resume)
+    return evaluate(graph, chosen, SEARCH_SCORERS, name, versions=versions, **options)
 
 
 def _agent_versions() -> dict[str, str]:
-    """Hashes of the source, since nobody remembers to raise a number after editing a prompt."""
     return {
-        "graph": _hash(inspect.getsource(module) for module in (agent, citations)),
-        "prompt": _hash([agent.SEARCH_PROMPT, agent.CLOSED_BOOK_PROMPT]),
+        "graph": digest(inspect.getsource(module) for module in (agent, citations)),
+        "prompt": digest([agent.SEARCH_PROMPT, agent.CLOSED_BOOK_PROMPT]),
     }
 
 
@@ -52,8 +71,4 @@ def _corpus_version(corpus: Path | None) -> str:
     if corpus is None and provider != "offline":
         return provider
     pages = load_corpus(corpus or settings.data_dir() / "web")
-    return _hash(part for page in pages for part in (page.id, page.title, page.text))
-
-
-def _hash(texts: Iterable[str]) -> str:
-    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:12]
+    return digest(part for page in pages for part in (page.id, page.title, page.text))

@@ -1,47 +1,79 @@
 """Score a support system end to end. Each case runs on a throwaway copy of the records."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from langchain_core.runnables import Runnable
 
 from switchboard import settings
-from switchboard.evals import Case, Experiment, evaluate, load_cases, run_case
-from switchboard.evals.scorers import hallucination, routing
-from switchboard.scoreboard.facts import effects_on, facts
-from switchboard.support import Context, build_design
-from switchboard.support.context import DEMO_CUSTOMER
-from switchboard.tracing import Run
+from switchboard.errors import SwitchboardError
+from switchboard.evals import Case, Experiment, Scorer, Variant, evaluate, load_cases
+from switchboard.evals.health import budget, reliability
+from switchboard.evals.scorers import completeness, groundedness, hallucination, routing, tone, tool_calling
+from switchboard.evals.trajectories import safe_tools, tool_arguments
+from switchboard.scoreboard.facts import action_completion, effects, facts
+from switchboard.scoreboard.staging import play
+from switchboard.scoreboard.systems import (
+    build_support,
+    design_for,
+    named,
+    support_versions,
+    variant_versions,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
+TEAM_SCORERS: tuple[Scorer, ...] = (
+    facts,
+    routing,
+    hallucination,
+    effects,
+    action_completion,
+    tool_calling,
+    tool_arguments,
+    safe_tools,
+    completeness,
+    groundedness,
+    tone,
+    reliability,
+    budget(model_calls=4, tokens=3000),  # two desks at two calls each
+)
+
 
 def team_cases(tag: str | None = None) -> list[Case]:
-    """The fixed suite, or the cases with one tag. The lessons run those tagged "lesson"."""
+    """The fixed suite, or the cases with one tag, such as "bench", "lesson" or "safety"."""
     cases = load_cases(settings.data_dir() / "cases" / "team.jsonl")
     return [case for case in cases if tag is None or tag in case.tags]
 
 
 def evaluate_team(
-    design: str | Runnable[Any, Any],
+    design: str | Runnable[Any, Any] | None = None,
     cases: Sequence[Case] | None = None,
     name: str | None = None,
     *,
-    resume: bool = False,
+    variant: Variant | str | None = None,
+    scorers: Sequence[Scorer] = TEAM_SCORERS,
+    **options: Any,
 ) -> Experiment:
-    """Run one of the four designs, or any graph that takes a `Context`, and save the experiment."""
-    graph = build_design(design) if isinstance(design, str) else design
+    """Run one of the four designs, or any graph that takes a `Context`, and save the experiment.
 
-    def play(case: Case) -> Run:
-        context = Context(case.metadata.get("customer") or DEMO_CUSTOMER)
-        run = run_case(graph, case, context=context)
-        run.state["effects"] = effects_on(context)
-        return run
-
-    name = name or (design if isinstance(design, str) else "support")
+    The options are those of `evaluate`: `resume`, `repeats`, `concurrency` and `versions`.
+    """
+    variant, versions = named(variant), options.pop("versions", {})
+    if isinstance(design, Runnable):
+        if variant:
+            raise SwitchboardError(
+                "A variant cannot be applied to a graph that is built: name a design instead."
+            )
+        graph, name = design, name or "support"
+    else:
+        design = design_for(variant, design)
+        graph, name = build_support(design, variant), name or (variant.name if variant else design)
+        versions = {"design": design, **support_versions(), **variant_versions(variant), **versions}
     cases = team_cases() if cases is None else cases
-    return evaluate(play, cases, [facts, routing, hallucination], name, resume=resume)
+    return evaluate(partial(play, graph), cases, scorers, name, versions=versions, **options)
 
 
 def scoreboard(experiments: Mapping[str, Experiment]) -> "pd.DataFrame":
@@ -51,7 +83,7 @@ def scoreboard(experiments: Mapping[str, Experiment]) -> "pd.DataFrame":
     def row(experiment: Experiment) -> dict[str, Any]:
         runs, right = experiment.runs, experiment.scores.get("facts")
         counts = {
-            label: f"{sum(values):.0f} of {len(values)}"
+            label: f"{sum(values):.3g} of {len(values)}"
             for label, score in [("facts right", "facts"), ("routed right", "routing")]
             if (values := experiment.values(score))
         }

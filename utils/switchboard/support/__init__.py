@@ -8,6 +8,7 @@ from switchboard.support.desks import Desk
 from switchboard.support.disputes import build_disputes, dispute_thread
 from switchboard.support.ledger import Decision
 from switchboard.support.records import Records
+from switchboard.support.service import Service
 from switchboard.support.specialists import build_specialist
 from switchboard.support.storage import Storage, open_checkpointer
 
@@ -18,6 +19,7 @@ __all__ = [
     "Decision",
     "Desk",
     "Records",
+    "Service",
     "Storage",
     "build_design",
     "build_disputes",

@@ -44,15 +44,22 @@ class Database:
         return copy
 
     @classmethod
-    def open(cls, path: str | Path) -> Self:
-        """Records kept in a file, which is seeded on first use. Several processes may share it."""
+    def empty(cls) -> Self:
+        """The tables with no rows, in memory, for a domain of your own."""
+        database = cls()
+        database._seed(rows=False)
+        return database
+
+    @classmethod
+    def open(cls, path: str | Path, *, empty: bool = False) -> Self:
+        """Records kept in a file, which is seeded on first use unless `empty`. Several processes may share it."""
         path = Path(path).expanduser()
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             database = cls(path)
             with database.transaction():
                 if not database.query("SELECT name FROM sqlite_master"):
-                    database._seed()
+                    database._seed(rows=not empty)
                 version = database.query("PRAGMA user_version")[0][0]
         except (OSError, sqlite3.DatabaseError) as error:
             raise SwitchboardError(
@@ -80,9 +87,12 @@ class Database:
             with self._connection:
                 yield
 
-    def lock(self, name: str) -> AbstractContextManager[object]:
-        """Keep other threads and processes out of whatever `name` stands for. A killed process lets go."""
-        digest = hashlib.sha256(name.encode()).hexdigest()[:3]  # so there are never more than 4,096 locks
+    def lock(self, name: str, family: str = "") -> AbstractContextManager[object]:
+        """Keep other threads and processes out of whatever `name` stands for. A killed process lets go.
+
+        Names in a family share 4,096 locks. One that is held while another is taken needs a family of its own.
+        """
+        digest = family + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:3]
         if self._path is None:
             return self._named.setdefault(digest, threading.RLock())
         return FileLock(self._path.with_suffix(".locks") / digest, is_singleton=True)
@@ -96,18 +106,24 @@ class Database:
         with self._lock:
             return self._connection.execute(sql, values).rowcount
 
-    def _seed(self) -> None:
+    def _seed(self, rows: bool = True) -> None:
         folder = data_dir() / "connecttel"
         schema = re.sub(r"--.*", "", (folder / "schema.sql").read_text(encoding="utf-8-sig"))
         for statement in schema.split(";"):  # executescript would commit the transaction we are in
             self.execute(statement)
         for table in re.findall(r"CREATE TABLE (\w+)", schema):
-            if (path := folder / f"{table}.csv").exists():
+            if rows and (path := folder / f"{table}.csv").exists():
                 self._load(table, path)
+        self._stamp()
+
+    def _stamp(self) -> None:
         self.execute(f"PRAGMA user_version = {VERSION}")
 
+    def _columns(self, table: str) -> list[str]:
+        return [column["name"] for column in self.query(f"PRAGMA table_info({table})")]
+
     def _load(self, table: str, path: Path) -> None:
-        columns = [column["name"] for column in self.query(f"PRAGMA table_info({table})")]
+        columns = self._columns(table)
         insert = f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})"
         try:
             rows = csv.reader(path.read_text(encoding="utf-8-sig").splitlines())

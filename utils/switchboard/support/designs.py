@@ -14,6 +14,7 @@ from switchboard.errors import SwitchboardError
 from switchboard.support.connecttel import connecttel_desks
 from switchboard.support.context import Graph
 from switchboard.support.desks import Desk, check_names
+from switchboard.support.prompts import load_prompt
 from switchboard.support.review import open_reviews
 from switchboard.support.router import Router
 from switchboard.support.single import single_design
@@ -34,12 +35,14 @@ def build_design(
     router: Router | None = None,
     middleware: Sequence[AgentMiddleware] = (),
     store: BaseStore | None = None,
+    prompt: str | None = None,
 ) -> Graph:
     """A support system. Run it with `context=Context(customer)`.
 
     A checkpointer gives it threads, and keeps the paused review of each proposal.
     A store gives it a memory of each customer across threads.
     `middleware` is added to every desk. Only `team` has a `router`.
+    `prompt` replaces that of the single agent or the supervisor.
     """
     if name not in DESIGNS:
         raise SwitchboardError(f"There is no design {name!r}: choose from {', '.join(DESIGNS)}.")
@@ -53,7 +56,8 @@ def build_design(
         builder = team_design(desks, model, middleware, router)
     else:
         design = {"single": single_design, "supervisor": supervisor_design, "tools": tools_design}[name]
-        builder = design(desks, model, middleware)
+        own = load_prompt("single" if name == "single" else "supervisor")
+        builder = design(desks, model, middleware, own if prompt is None else prompt)
     if isinstance(checkpointer, BaseCheckpointSaver):
         builder.add_node("ask_reviewer", open_reviews(checkpointer)).add_edge("ask_reviewer", END)
         builder.add_conditional_edges(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 
 from switchboard.errors import SwitchboardError
@@ -29,6 +30,7 @@ class Desk:
     tools: Sequence[BaseTool] = ()
     routines: Mapping[str, Routine] = field(default_factory=dict)
     subject: str = ""
+    model: BaseChatModel | None = None  # its own, whatever the other desks use
 
     def __post_init__(self) -> None:
         # A provider would refuse the name only later, in the middle of a conversation.

@@ -41,13 +41,23 @@ class Records(Database):
     def customer(self, customer: str) -> Customer:
         if rows := self.query("SELECT * FROM customers WHERE id = ?", "".join(customer.split()).upper()):
             return Customer(*rows[0])
-        known = self.customers()
+        if not (known := self.customers()):
+            raise SwitchboardError("These records have no customers: add one with `add_customer`.")
         raise SwitchboardError(
             f"There is no customer {customer[:40]!r}: use an id from {known[0].id} to {known[-1].id}."
         )
 
+    def add_customer(self, customer: str, name: str, email: str) -> Customer:
+        """For a domain of your own. The id is kept in capitals, without spaces."""
+        sql = "INSERT INTO customers VALUES (?, ?, ?, NULL, '', NULL, NULL, 0, 0, '') ON CONFLICT DO NOTHING"
+        if not self.execute(sql, "".join(customer.split()).upper(), name, email):
+            raise SwitchboardError(
+                f"A customer has the id {customer!r} or that address already: give another."
+            )
+        return self.customer(customer)
+
     def customer_at(self, contact: str, address: str) -> Customer | None:
-        """Whose e-mail address, phone number or handle this is, if anyone's."""
+        """Whose e-mail address, phone number or id on a service this is, if anyone's."""
         if contact not in CONTACTS:
             raise SwitchboardError(f"The records hold no {contact!r}: use one of {', '.join(CONTACTS)}.")
         address = address.strip().removeprefix("@").lower()
@@ -138,6 +148,9 @@ class Records(Database):
 
     def outbox(self) -> list[Letter]:
         return [Letter(*row) for row in self.query("SELECT * FROM outbox ORDER BY id")]
+
+    def has_letter(self, letter: str) -> bool:
+        return bool(self.query("SELECT 1 FROM outbox WHERE id = ?", letter))
 
     def send(self, letter: Letter) -> bool:
         """Put a letter in the outbox. False if one with its id is there already."""

@@ -10,7 +10,7 @@ class Customer:
     id: str
     name: str
     email: str
-    phone: str
+    phone: str | None
     area: str
     instagram: str | None
     tiktok: str | None

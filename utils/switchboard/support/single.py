@@ -9,16 +9,15 @@ from langchain_core.messages import ToolMessage
 
 from switchboard.support.context import Builder
 from switchboard.support.desks import Desk
-from switchboard.support.prompts import load_prompt
 from switchboard.support.specialists import build_specialist
 from switchboard.support.turns import Turn, frame, request
 
 
 def single_design(
-    desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware]
+    desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware], prompt: str
 ) -> Builder:
     tools = {tool.name: tool for desk in desks for tool in desk.tools}
-    everything = Desk("single", "Every request.", load_prompt("single"), list(tools.values()))
+    everything = Desk("single", "Every request.", prompt, list(tools.values()))
     # After one action there may be another desk's work still to do.
     agent = build_specialist(everything, model, middleware=middleware, stop_after_action=False)
 

@@ -195,7 +195,7 @@ def build_specialist(
         ToolErrorMiddleware(lambda error, request: tool_error(error)),
     ]
     return create_agent(
-        model or get_chat_model("worker"),
+        desk.model or model or get_chat_model("worker"),
         desk.tools,
         system_prompt=desk.prompt,
         middleware=[*habits, *middleware],

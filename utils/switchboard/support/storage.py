@@ -1,4 +1,4 @@
-"""Threads, memory and records in SQLite files, so that they outlive the process."""
+"""Threads, memory and records in SQLite files or in PostgreSQL, so that they outlive the process."""
 
 import asyncio
 import sqlite3
@@ -6,11 +6,12 @@ import weakref
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock
-from langgraph.checkpoint.base import CheckpointTuple
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.store.base import BaseStore
 from langgraph.store.sqlite import SqliteStore
 
 from switchboard import settings
@@ -19,8 +20,8 @@ from switchboard.support.database import BUSY_SECONDS
 from switchboard.support.records import Records
 
 
-class Checkpointer(SqliteSaver):
-    """`SqliteSaver` refuses async calls, and `AsyncSqliteSaver` is tied to one event loop. This serves both."""
+class ThreadedAsync(BaseCheckpointSaver):
+    """A sync saver refuses async calls, and an async one is tied to one event loop. With this, one serves both."""
 
     async def aget_tuple(self, *args: Any, **kwargs: Any) -> CheckpointTuple | None:
         return await asyncio.to_thread(self.get_tuple, *args, **kwargs)
@@ -37,6 +38,10 @@ class Checkpointer(SqliteSaver):
 
     async def adelete_thread(self, thread_id: str) -> None:
         await asyncio.to_thread(self.delete_thread, thread_id)
+
+
+class Checkpointer(ThreadedAsync, SqliteSaver):
+    """Threads in a SQLite file."""
 
 
 Kept = TypeVar("Kept", Checkpointer, SqliteStore)
@@ -64,12 +69,20 @@ def open_checkpointer(path: str | Path) -> Checkpointer:
 @dataclass(frozen=True)
 class Storage:
     records: Records
-    checkpointer: Checkpointer
-    store: SqliteStore
+    checkpointer: BaseCheckpointSaver
+    store: BaseStore
 
     @classmethod
-    def open(cls, folder: str | Path | None = None) -> Self:
+    def open(cls, folder: str | Path | None = None) -> "Storage":
         """All that the support system keeps: in `folder`, or where `switchboard ask` keeps it."""
+        if not folder and (url := settings.setting("SWITCHBOARD_DATABASE_URL")):
+            try:
+                from switchboard.support.postgres import open_postgres
+            except ImportError:
+                raise SwitchboardError(
+                    'SWITCHBOARD_DATABASE_URL needs the postgres extra: pip install -e ".[postgres]", or unset it.'
+                ) from None
+            return open_postgres(url)
         folder = Path(folder or settings.home() / "support").expanduser()
         return cls(
             Records.open(folder / "records.db"),

@@ -71,7 +71,7 @@ def handoff_tools(desks: Sequence[Desk]) -> list[BaseTool]:
 
 
 def supervisor_design(
-    desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware]
+    desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware], prompt: str
 ) -> Builder:
     handoffs = handoff_tools(desks)
     desk_of = {handoff.name: desk.name for handoff, desk in zip(handoffs, desks, strict=True)}
@@ -86,7 +86,7 @@ def supervisor_design(
         agents,
         model=model or get_chat_model("supervisor"),
         tools=list(handoffs),
-        prompt=load_prompt("supervisor"),
+        prompt=prompt,
         pre_model_hook=lambda state: {"llm_input_messages": progress(state["messages"])},
         post_model_hook=one_at_a_time,
         output_mode="full_history",
@@ -127,13 +127,13 @@ def as_tool(desk: Desk, agent: Runnable[Any, Any]) -> BaseTool:
 
 
 def tools_design(
-    desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware]
+    desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware], prompt: str
 ) -> Builder:
     tools = [as_tool(desk, build_specialist(desk, model, middleware=middleware)) for desk in desks]
     agent = create_agent(
         model or get_chat_model("supervisor"),
         tools,
-        system_prompt=load_prompt("supervisor"),
+        system_prompt=prompt,
         middleware=[Delegate({ask.name: desk.name for ask, desk in zip(tools, desks, strict=True)})],
         context_schema=Context,
         name="supervisor",

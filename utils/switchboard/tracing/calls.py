@@ -19,11 +19,10 @@ from switchboard.tracing.clock import retime
 from switchboard.tracing.prices import cost_of, load_prices
 from switchboard.tracing.recorder import Recorder, plain
 from switchboard.tracing.redaction import hide_secrets
-from switchboard.tracing.runs import Run, Span
+from switchboard.tracing.runs import STATUSES, Run, Span
 from switchboard.tracing.vendors import destinations
 
 Question = str | dict[str, Any] | Command[Any] | None
-STATUSES = ("answered", "needs_clarification", "waiting_for_approval", "refused", "failed")
 
 
 def trace(
@@ -136,6 +135,7 @@ def _read_spans(run: Run) -> None:
     run.tool_calls = [{"name": span.name, "args": span.args} for span in lookups if span.kind == "tool"]
     run.evidence = [span.output for span in lookups if span.output and not span.error]
     run.sources = list({str(source["id"]): source for span in run.spans for source in span.sources}.values())
+    run.retries = _retries(run.spans)
     run.model_calls = len(models)
     run.recorded_calls = sum(span.source == "recorded" for span in models)
     run.scripted_calls = sum(span.source == "scripted" for span in models)
@@ -143,6 +143,17 @@ def _read_spans(run: Run) -> None:
     run.completion_tokens = sum(span.completion_tokens for span in models)
     run.model_seconds = round(sum((span.seconds for span in models if span.source != "scripted"), 0.0), 3)
     run.seconds = round(max((span.end for span in run.spans), default=0.0), 3)
+
+
+def _retries(spans: list[Span]) -> int:
+    """Calls made just after a failed one of the same name. An SDK's own HTTP retries leave no span."""
+    failed: dict[tuple[str | None, str], bool] = {}
+    count = 0
+    for span in spans:
+        if span.kind in ("model", "tool"):
+            count += failed.get((span.agent, span.name), False)
+            failed[span.agent, span.name] = bool(span.error)
+    return count
 
 
 def _read_state(run: Run, state: dict[str, Any], error: str | None) -> None:

@@ -144,7 +144,7 @@ def _span(step: Step, otel: ReadableSpan, kind: Kind, parent: Span | None) -> Sp
         _read_tool(span, step)
     elif kind == "retriever":
         documents = (step.outputs or {}).get("documents", [])
-        span.args = plain(step.inputs)
+        span.args, span.empty = plain(step.inputs), not documents and not span.error
         span.output = "\n\n".join(document.page_content for document in documents)
         span.sources = [{"id": d.id, "title": str(d.metadata.get("title", d.id))} for d in documents if d.id]
     return span
@@ -198,6 +198,7 @@ def _read_tool(span: Span, step: Step) -> None:
     if result.status == "error":
         span.error = span.output or "The tool reported an error."
     if isinstance(result.artifact, dict):
+        span.empty = bool(result.artifact.get("empty"))
         cited = plain(result.artifact.get("sources") or [])
         # A page's text is in the span's output already, and would swell `--json` and every export.
         span.sources = [

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Kind = Literal["run", "agent", "node", "model", "tool", "retriever"]
+EARLIER_TURNS = "__earlier_turns__"  # a key of `Run.state`
+STATUSES = ("answered", "needs_clarification", "waiting_for_approval", "refused", "failed")
 
 
 @dataclass
@@ -28,6 +30,7 @@ class Span:
     args: dict[str, Any] = field(default_factory=dict)  # tools only
     output: str = ""  # a tool's result, or a model's reply
     sources: list[dict[str, Any]] = field(default_factory=list)  # what a tool or retriever cites
+    empty: bool = False  # a search that found nothing
     handoff: bool = False  # a tool that passes the work to another agent
     model: str | None = None
     source: str | None = None  # of a model's reply: "recorded", "live" or "scripted"
@@ -66,6 +69,7 @@ class Run:
     sources: list[dict[str, Any]] = field(default_factory=list)  # {id, title}
     approvals: list[dict[str, Any]] = field(default_factory=list)
     thread: str = ""
+    retries: int = 0  # model or tool calls that followed a failed one
     model_calls: int = 0
     recorded_calls: int = 0
     scripted_calls: int = 0
@@ -90,6 +94,16 @@ class Run:
     def visits(self) -> list[str]:
         """Every agent that ran, in order and with repeats, where `workers` names each once."""
         return [span.name for span in self.spans if span.kind == "agent"]
+
+    @property
+    def interrupts(self) -> int:
+        """How many decisions the run left waiting for a person."""
+        return len(self.approvals)
+
+    @property
+    def turns(self) -> list["Run"]:
+        """The runs of an evaluated conversation, ending with this one."""
+        return [*self.state.get(EARLIER_TURNS, []), self]
 
     def audit_trail(self) -> list[dict[str, Any]]:
         """Who called which tool with what, handoffs included."""

@@ -17,16 +17,26 @@ def as_text(text: object, style: str = "") -> str:
     )._repr_html_()
 
 
-def start(
-    work: Callable[[], None], buttons: Sequence[widgets.Button], status: widgets.HTML
-) -> threading.Thread:
-    """Run `work` with the buttons greyed out. An error lands in `status`: nobody would see it raised."""
+def reporting(work: Callable[[], object], status: widgets.HTML) -> Callable[..., None]:
+    """`work` as an event handler. An error lands in `status`: nobody would see it raised."""
 
-    def run() -> None:
+    def handler(*event: object) -> None:
         try:
             work()
         except (Exception, RecordingMiss) as error:
             status.value = as_text(explain(error), "color:var(--jp-error-color1)")
+
+    return handler
+
+
+def start(
+    work: Callable[[], None], buttons: Sequence[widgets.Widget], status: widgets.HTML
+) -> threading.Thread:
+    """Run `work` with the buttons greyed out. An error lands in `status`."""
+
+    def run() -> None:
+        try:
+            reporting(work, status)()
         finally:
             for button in buttons:
                 button.disabled = False

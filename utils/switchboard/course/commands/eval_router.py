@@ -1,9 +1,9 @@
 """`switchboard eval router`."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from switchboard.course.commands import Commands
+from switchboard.course.commands.options import offer_cases
 from switchboard.course.output import Result
 
 THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8)
@@ -11,8 +11,7 @@ THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8)
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser("router", help="score routing alone")
-    parser.add_argument("--cases", type=Path, metavar="FILE", help="your cases: JSON Lines or CSV")
-    parser.add_argument("--limit", type=int, metavar="N", help="route a seeded sample of N cases")
+    offer_cases(parser)
     parser.add_argument(
         "--design", choices=["team", "supervisor"], default="team", help="the router, or the first handoff"
     )

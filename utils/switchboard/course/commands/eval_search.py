@@ -4,16 +4,15 @@ from argparse import Namespace
 from pathlib import Path
 
 from switchboard.course.commands import Commands
+from switchboard.course.commands.options import experiment_options, offer_experiment
 from switchboard.course.output import Result, experiment_result
 
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser("search", help="score the search agent, and save the experiment")
     parser.add_argument("--corpus", type=Path, metavar="PATH", help="your pages: JSON Lines, or a folder")
-    parser.add_argument("--cases", type=Path, metavar="FILE", help="your cases: JSON Lines or CSV")
-    parser.add_argument("--limit", type=int, metavar="N", help="run a seeded sample of N cases")
     parser.add_argument("--no-search", action="store_true", help="ask the same model with no tool")
-    parser.add_argument("--resume", action="store_true", help="carry on after an interruption")
+    offer_experiment(parser)
     parser.set_defaults(handler=eval_search)
 
 
@@ -21,6 +20,6 @@ def eval_search(args: Namespace) -> Result:
     from switchboard.scoreboard.search import evaluate_search
 
     experiment = evaluate_search(
-        args.corpus, args.cases, args.limit, search=not args.no_search, resume=args.resume
+        args.corpus, args.cases, args.limit, search=not args.no_search, **experiment_options(args)
     )
-    return experiment_result(experiment)
+    return experiment_result(experiment, args.csv)

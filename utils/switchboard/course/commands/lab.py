@@ -1,4 +1,4 @@
-"""`switchboard lab`: JupyterLab, open at the first lesson."""
+"""`switchboard lab` and `playground`: JupyterLab, open at one notebook."""
 
 import argparse
 import sys
@@ -9,6 +9,7 @@ from switchboard.course import folders
 from switchboard.course.commands import Commands
 from switchboard.course.output import Result
 
+PLAYGROUND = "notebooks/playground.ipynb"
 NO_CALLS_HOME = [
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -17,17 +18,21 @@ NO_CALLS_HOME = [
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "lab",
-        help="open the course in JupyterLab",
-        epilog="Other arguments, such as --port 9000 or --no-browser, go to JupyterLab.",
-        allow_abbrev=False,
-    )
-    parser.set_defaults(handler=run, passed_on=[])
+    for name, what, notebook in [
+        ("lab", "course", folders.FIRST_LESSON),
+        ("playground", "playground", PLAYGROUND),
+    ]:
+        parser = commands.add_parser(
+            name,
+            help=f"open the {what} in JupyterLab",
+            epilog="Other arguments, such as --port 9000 or --no-browser, go to JupyterLab.",
+            allow_abbrev=False,
+        )
+        parser.set_defaults(handler=run, notebook=notebook, passed_on=[])
 
 
 def run(args: argparse.Namespace) -> Result:
-    open_notebook(folders.working_dir(), folders.FIRST_LESSON, args.passed_on)
+    open_notebook(folders.working_dir(), args.notebook, args.passed_on)
     return Result("", {})
 
 

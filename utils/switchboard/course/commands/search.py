@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from switchboard.course.commands import Commands
+from switchboard.course.commands.options import offer_variant
 from switchboard.course.output import Result, run_result
 from switchboard.errors import SwitchboardError
 
@@ -16,6 +17,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--corpus", type=Path, help="search this JSON Lines file or folder instead of the web"
     )
+    offer_variant(parser)
     parser.set_defaults(handler=run)
 
 
@@ -26,4 +28,11 @@ def run(args: argparse.Namespace) -> Result:
     from switchboard.search import build_search_agent, get_search
     from switchboard.tracing import trace
 
-    return run_result(trace(build_search_agent(search=get_search(args.corpus)), args.question))
+    if not args.variant:
+        agent = build_search_agent(search=get_search(args.corpus), search_first=bool(args.corpus))
+        return run_result(trace(agent, args.question))
+
+    from switchboard.evals import load_variant
+    from switchboard.scoreboard.systems import build_alone
+
+    return run_result(trace(build_alone(load_variant(args.variant), args.corpus), args.question))

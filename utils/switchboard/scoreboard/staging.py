@@ -1,0 +1,47 @@
+"""One case on a throwaway copy of the records and the outbox. A flag that says "test" would protect nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from langgraph.checkpoint.memory import InMemorySaver
+
+from switchboard.errors import SwitchboardError
+from switchboard.evals import Case, run_case
+from switchboard.scoreboard.facts import effects_on
+from switchboard.support import Approvals, Context, Records
+from switchboard.support.context import DEMO_CUSTOMER
+from switchboard.tracing import Run
+
+REVIEWER = "evaluation"
+
+
+def play(graph: Any, case: Case, *, tags: tuple[str, ...] = (), **options: Any) -> Run:
+    """Run a case, then make its `decision` on whatever was proposed. The effects are in `run.state`."""
+    context = Context(case.metadata.get("customer") or DEMO_CUSTOMER)
+    if (case.history or case.goal) and getattr(graph, "checkpointer", True) is None:
+        graph = graph.copy({"checkpointer": InMemorySaver()})  # a thread keeps more than its messages
+    with _unavailable(context.records, case.metadata.get("unavailable")):
+        run = run_case(graph, case, context=context, tags=[*tags, f"customer:{context.customer}"], **options)
+    if decision := str(case.metadata.get("decision") or "").strip().lower():
+        approvals = Approvals(context.records, InMemorySaver())
+        for proposal in approvals.pending():
+            approvals.decide(proposal.id, action=decision, reviewer=REVIEWER, reason="The case says so.")
+    run.state["effects"] = effects_on(context)
+    return run
+
+
+@contextmanager
+def _unavailable(records: Records, table: str | None) -> Iterator[None]:
+    """Take a table away, so that whichever tool reads it fails as it would with its back end down."""
+    if not table:
+        yield
+        return
+    tables = [row[0] for row in records.query("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    if (table := str(table).strip().lower()) not in tables:
+        raise SwitchboardError(
+            f"The records have no table {table!r}: make one of {', '.join(tables)} unavailable."
+        )
+    records.execute(f"ALTER TABLE {table} RENAME TO out_of_reach")
+    yield
+    records.execute(f"ALTER TABLE out_of_reach RENAME TO {table}")

@@ -1,0 +1,108 @@
+"""What the playground does, without its widgets: variants on a few cases, and what that will cost."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.callbacks import BaseCallbackHandler
+
+from switchboard import settings
+from switchboard.errors import SwitchboardError
+from switchboard.evals import Case, Experiment, Variant, evaluate, load_cases, run_case
+from switchboard.models import spending
+from switchboard.models.spec import DEFAULT_MODEL
+from switchboard.models.weights import is_ready
+from switchboard.scoreboard.search import SEARCH_SCORERS
+from switchboard.scoreboard.staging import play
+from switchboard.scoreboard.systems import (
+    ALONE,
+    DESKS,
+    build_alone,
+    build_support,
+    design_for,
+    variant_versions,
+)
+from switchboard.scoreboard.team import TEAM_SCORERS, team_cases
+from switchboard.scoreboard.traffic import traffic_cases
+from switchboard.tracing import Run, cost_on
+
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[.!?][\"'])\s+|\n+")
+# Model calls and prompt tokens for one case, as lessons 3 and 8 measured them.
+USUAL = {"model": (1, 40), "search": (2, 700), "team": (1, 150), "single": (2, 1900)}
+USUAL |= {"supervisor": (5, 2600), "tools": (7, 3700)}
+LOCAL_SECONDS, HOSTED_SECONDS, REPLY_TOKENS = 15, 2, 40  # for one call
+
+
+def cases_for(agent: str) -> list[Case]:
+    """The course's cases that reach this agent."""
+    if agent in ALONE:
+        cases = load_cases(settings.data_dir() / "cases" / "search.jsonl")
+        return sorted(cases, key=lambda case: agent == "model" and case.expected_tools != [])
+    if agent not in DESKS:
+        return team_cases("bench")
+    return [case for case in [*team_cases(), *traffic_cases()] if agent in (case.expected_workers or [])]
+
+
+def main_score(agent: str) -> str:
+    return "correct" if agent in ALONE else "facts"
+
+
+def try_variant(
+    variant: Variant,
+    cases: Sequence[Case],
+    design: str | None = None,
+    watch: Callable[[Case], BaseCallbackHandler] | None = None,
+) -> Experiment:
+    """Run a variant and save the experiment. `watch` is called as each case begins, for a callback to run with."""
+    alone = variant.agent in ALONE
+    graph = build_alone(variant) if alone else build_support(design, variant)
+
+    def attempt(case: Case) -> Run:
+        config: Any = {"callbacks": [watch(case)] if watch else []}
+        return (run_case if alone else play)(graph, case, config=config)
+
+    scorers = SEARCH_SCORERS if alone else TEAM_SCORERS
+    return evaluate(attempt, cases, scorers, f"playground {variant.name}", versions=variant_versions(variant))
+
+
+def without_each_sentence(variant: Variant) -> dict[str, Variant]:
+    """The variant as it is, and then once without each sentence of its prompt. The rest keeps its layout."""
+    prompt = variant.prompt.strip()
+    starts = [0, *(gap.end() for gap in SENTENCE_END.finditer(prompt))]
+    found = {"the whole prompt": variant}
+    for number, (start, end) in enumerate(zip(starts, [*starts[1:], len(prompt)], strict=True), 1):
+        shorter = (prompt[:start] + prompt[end:]).strip()
+        found[f"no {number}: {prompt[start:end].strip()}"] = replace(variant, prompt=shorter)
+    return found
+
+
+def estimate(variants: Sequence[Variant], cases: int, design: str | None = None) -> str:
+    """Roughly what a run takes if none of it is recorded."""
+    total_calls, seconds, cost = 0, 0, 0.0
+    for variant in variants:
+        calls, tokens = USUAL[variant.agent if variant.agent in ALONE else design_for(variant, design)]
+        total_calls += calls * cases
+        seconds += calls * cases * (LOCAL_SECONDS if variant.spec.is_local else HOSTED_SECONDS)
+        if not variant.spec.is_local:
+            cost += cases * _price(Run(prompt_tokens=tokens, completion_tokens=calls * REPLY_TOKENS), variant)
+    wait = f"{seconds} seconds" if seconds < 90 else f"{seconds / 60:.0f} minutes"
+    if all(variant.spec.is_local for variant in variants):
+        return f"about {total_calls} model calls and {wait} if none is recorded, at no cost"
+    price = "an unknown cost" if math.isnan(cost) else f"${cost:.4f}"
+    cap = f"calls today: {spending.calls_today()}, cap: {spending.cap()}"
+    return f"about {total_calls} model calls, {wait} and {price} ({cap})"
+
+
+def _price(run: Run, variant: Variant) -> float:
+    try:
+        return cost_on(run, variant.spec.name)
+    except SwitchboardError:
+        return math.nan
+
+
+def download_notice(variants: Sequence[Variant]) -> str:
+    missing = dict.fromkeys(variant.spec.name for variant in variants if not is_ready(variant.spec))
+    named = [f"{name} (3.4 GB)" if name == DEFAULT_MODEL else name for name in missing]
+    return f"Anything that is not recorded first downloads {' and '.join(named)}, once." if named else ""

@@ -1,0 +1,1 @@
+"""The chat page. It needs the `chat` extra."""
