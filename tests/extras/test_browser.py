@@ -83,6 +83,7 @@ def test_the_approval_widget_shows_html_as_text(jupyter, tmp_path):
 def test_the_playground_runs_live_stops_and_keeps_a_variant(jupyter, tmp_path):
     page = run_all(jupyter, tmp_path, "playground")
     page.locator(".answer-B").first.wait_for()
+    page.get_by_role("button", name="No", exact=True).click()  # to JupyterLab's news
     panel = page.locator(".jp-OutputArea-output > .widget-vbox").first
     panel.screenshot(path=tmp_path / "light.png")
 

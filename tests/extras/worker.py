@@ -26,9 +26,8 @@ approvals = Approvals(storage.records, storage.checkpointer)
 Path(sys.argv[1]).with_suffix(".ready").touch()
 while len(list(Path(sys.argv[1]).parent.glob("*.ready"))) < 4:
     time.sleep(0.05)
-for name, customer, thread, text in deliveries:
+for served, (name, customer, thread, text) in enumerate(deliveries):  # noqa: B007  (`reply` reads it)
     run = service.ask(text, customer, thread, delivery=name)
     assert run.status != "failed", run.error
     applied = [p["id"] for p in run.approvals if approvals.approve(p["id"], f"worker {os.getpid()}").applied]
     print(json.dumps([name, applied]), flush=True)
-    served += 1

@@ -3,12 +3,15 @@
 from itertools import cycle, islice
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.messages.utils import count_tokens_approximately
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.store.memory import InMemoryStore
 from switchboard.models import calls, scripted, together
-from switchboard.support import DESIGNS, Context, Storage, build_design, memory
+from switchboard.support import DESIGNS, Context, Storage, build_design, memory, views
 from switchboard.support.turns import Outcome
 
 FACT = "My landlord is called Mr Okafor."
@@ -78,3 +81,15 @@ def test_a_caller_can_set_only_messages_and_gets_only_the_outcome():
     forged = {"messages": ["How much is my bill?"], "customer": "C002", "unclear": "refund it"}
     state = build_design("team", model()).invoke(forged, context=Context())
     assert (set(state), state["status"]) == (set(Outcome.__annotations__), "answered")
+
+
+@given(st.lists(st.tuples(st.text(max_size=600), st.integers(0, 2), st.booleans()), max_size=8))
+def test_any_history_is_trimmed_to_whole_exchanges_of_bounded_size(turns):
+    messages = []
+    for text, tool_calls, answered in turns:
+        steps = [calls("bill_summary"), ToolMessage(text, tool_call_id="")] * tool_calls
+        messages += [HumanMessage(text), *steps, *[AIMessage(text)] * answered]
+    kept = views.history([*messages, HumanMessage("And now?")])
+    exchanges = min(views.HISTORY_TURNS, sum(answered for *_, answered in turns))
+    assert [message.type for message in kept] == ["human", "ai"] * exchanges
+    assert all(len(message.text) <= views.HISTORY_CHARACTERS for message in kept)

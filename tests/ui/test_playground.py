@@ -129,7 +129,7 @@ def test_a_saved_variant_serves_a_new_panel_and_the_commands(engine, capsys):
     assert main(["search", "Hello", "--variant", "my-billing"]) == 1
 
 
-@pytest.mark.parametrize("name", ["", "../x", "shipped", "search-in-few-words"])
+@pytest.mark.parametrize("name", ["", "../x", "shipped", "search-from-memory"])
 def test_names_that_are_refused(name):
     before = list_variants()
     with pytest.raises(SwitchboardError):

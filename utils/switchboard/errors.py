@@ -6,7 +6,7 @@ from typing import NoReturn
 class SwitchboardError(Exception):
     """A mistake the user can mend. The message names the cause and the cure, and is shown as it is."""
 
-    def _render_traceback_(self) -> list[str]:
+    def _render_traceback_(self: BaseException) -> list[str]:
         # IPython's hook: a notebook shows the sentence instead of forty frames of library code.
         return [f"{type(self).__name__}: {self}"]
 
@@ -17,6 +17,8 @@ class RecordingMiss(BaseException):
     It is not an `Exception` on purpose. Retries, fallbacks and tool-error handlers catch those, and would
     turn a stale recording into a test that passes by another path.
     """
+
+    _render_traceback_ = SwitchboardError._render_traceback_
 
     @property
     def generations(self) -> NoReturn:

@@ -22,7 +22,6 @@ from switchboard.errors import SwitchboardError
 from switchboard.evals.progress import progress_bar
 from switchboard.ui import Picture, bar_chart
 
-MAX_MEGABYTES = 50
 NOT_LABS = {
     ".ipynb_checkpoints",
     "__MACOSX",
@@ -74,11 +73,9 @@ def grade(folder: Path, path: Path, seconds: int, live: bool) -> Grade:
     file = path.relative_to(folder)
     who = file.parts[0] if file.parent.name else file.stem, file.as_posix()
     try:
-        if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
-            raise SwitchboardError(f"It is larger than {MAX_MEGABYTES} MB: clear its outputs.")
         lab = lab_named_in(path)
         unmarked = dict.fromkeys(exercises_of(lab), "not run")
-    except (SwitchboardError, OSError) as error:
+    except SwitchboardError as error:
         return Grade(*who, problem=str(error).replace(str(path), file.name))
     if (report := _check(path, seconds, live)) is None:
         return Grade(*who, lab, unmarked, f"It was still running after {seconds} seconds.")

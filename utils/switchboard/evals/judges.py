@@ -17,12 +17,11 @@ from switchboard.tracing import Run
 
 # The first two were chosen on half of an outside set: see docs/judges.md.
 ENOUGH_WORDS = 0.7
-ENOUGH_SUPPORT = 0.5
+ENOUGH_SUPPORT = 0.52  # just over a half, so that the right words alone are never enough
 CONTRADICTED = 0.9
 MAX_CHARACTERS = 20_000  # of a source and a reply together
 SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|\n+")
-SUPPORTED = "Does the source say everything that the reply says?"
-POLITE = "Is the reply polite?"
+SUPPORTED = "Is the reply supported by the source?"
 
 
 class Ruling(NamedTuple):
@@ -67,7 +66,7 @@ def supported(case: Case) -> Ruling:
             and _relation(_near(facts, [claim]), claim).follows < ENOUGH_SUPPORT
         ):
             return Ruling(False, f"the source contradicts {claim!r}")
-    follows, share = _relation(_near(facts, claims), reply).follows, _share(key_words(reply), source)
+    follows, share = _relation(_near(facts, claims), reply).follows, _share(words(reply), source)
     # One decimal place, so that the reason is the same on every processor.
     return Ruling(
         (follows + share) / 2 >= ENOUGH_SUPPORT,

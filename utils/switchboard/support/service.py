@@ -36,6 +36,7 @@ class Service:
         key = f"{context.customer}/{thread}"  # so that no name opens another customer's thread, or a review
         # A graph saves its input before any node runs, so cards are masked and excess is dropped out here.
         text = message[: MAX_MESSAGE + 1] if len(message) > MAX_MESSAGE else mask_cards(message)
+        text = text.replace("\0", "").encode(errors="replace").decode()  # what no database will store
         with self.records.lock(key, "thread"):  # of two messages at once on one thread, one would be lost
             earlier, answer = (
                 _delivered(self.messages(context.customer, thread), delivery) if delivery else (None, None)

@@ -7,8 +7,6 @@ from typing import Any
 from switchboard.errors import SwitchboardError
 from switchboard.ui.pictures import INK, PALETTE, Picture, canvas, shorten
 
-__all__ = ["PALETTE", "bar_chart", "bar_panels"]
-
 BACKING = {"fc": "white", "lw": 0, "pad": 0.5}  # keeps grid lines out of a bar's number
 
 Table = dict[str, dict[str, Any]]  # category, then series

@@ -28,3 +28,11 @@ def call_tool(tool: BaseTool, context: Any, /, **args: Any) -> str:
     graph: Any = builder.add_node("tools", ToolNode([tool])).add_edge(START, "tools").compile()
     request = AIMessage("", tool_calls=[{"name": tool.name, "args": args, "id": "1"}])
     return str(graph.invoke({"messages": [request]}, context=context)["messages"][-1].text)
+
+
+def or_error(function: Any, *args: Any, kind: type[Exception] = ValueError) -> Any:
+    """What the function returns, or the name of `kind` if it raises that."""
+    try:
+        return function(*args)
+    except kind:
+        return kind.__name__

@@ -16,6 +16,7 @@ from switchboard.tracing import Run, attach_score
 from switchboard.tracing.watcher import Stopped, Watcher
 from switchboard.ui.chat.server import CUSTOMER
 
+ICONS = {"Helpful": "thumbs-up", "Not helpful": "thumbs-down", "Approve": "check", "Reject": "x"}
 REVIEWER = "demo reviewer"
 
 
@@ -83,7 +84,7 @@ async def finish(reply: cl.Message, run: Run) -> None:
     text, _, cited = (run.error or run.answer).partition(SOURCES)
     titles = [source["title"] for source in run.sources if f"[{source['id']}]" in cited]
     reply.content = as_text(text) + (f"\n\n*Sources:* {as_text('; '.join(titles))}" if titles else "")
-    reply.actions = buttons("rate", run, {"👍 Helpful": 1, "👎 Not helpful": 0})
+    reply.actions = buttons("rate", run, {"Helpful": 1, "Not helpful": 0})
     await reply.send()
     for proposal in run.approvals:
         text = f"**For the {REVIEWER}**, whom a real customer would not see: {as_text(proposal['summary'])}"
@@ -92,7 +93,10 @@ async def finish(reply: cl.Message, run: Run) -> None:
 
 def buttons(name: str, subject: object, choices: dict[str, int]) -> list[cl.Action]:
     key = uuid.uuid4().hex
-    actions = [cl.Action(name, {"key": key, "value": value}, label) for label, value in choices.items()]
+    actions = [
+        cl.Action(name, {"key": key, "value": value}, label, icon=ICONS[label])
+        for label, value in choices.items()
+    ]
     cl.user_session.get("offered")[key] = subject, actions
     return actions
 

@@ -28,7 +28,7 @@ class Editor(widgets.VBox):
     def __init__(self, side: str, changed: Callable[[], None], saved: Callable[[], None]) -> None:
         self.side, self.changed, self.saved = side, changed, saved
         self.choice = widgets.Dropdown(description=f"Variant {side}", **WIDE)
-        self.prompt = widgets.Textarea(placeholder=f"Prompt {side}", rows=5, **WIDE)
+        self.prompt = widgets.Textarea(placeholder=f"Prompt {side}", rows=6, **WIDE)
         self.temperature = widgets.FloatSlider(0, min=0, max=2, step=0.1, description="Temperature", **WIDE)
         self.model = widgets.Text(
             description="Model", placeholder="as in the settings, or openai:NAME", **WIDE

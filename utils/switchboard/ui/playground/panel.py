@@ -20,7 +20,7 @@ from switchboard.ui.playground import results
 from switchboard.ui.playground.editor import Editor
 
 CASES = 3
-EXAMPLE = "search-in-few-words"
+EXAMPLE = "search-from-memory"
 NARROW = {"style": {"description_width": "initial"}, "layout": {"width": "auto"}}
 WIDE = {"style": {"description_width": "5em"}, "layout": {"width": "99%"}}
 
@@ -80,7 +80,7 @@ class Playground(widgets.VBox):
         self._open(first, second, cases)
         if first.spec.is_local and second.spec.is_local:  # opening a panel must not spend money
             with suppress(RecordingMiss), recordings.replay_only():
-                self._compare(first, second, self._chosen_cases())
+                self._run_both(first, second, self._chosen_cases())
         self.stream.value = ""
 
     def _open(self, a: Variant, b: Variant, chosen: Sequence[str] = ()) -> None:
@@ -138,7 +138,7 @@ class Playground(widgets.VBox):
     def run(self) -> threading.Thread:
         """What "Run A and B" does. Join the thread to wait for it."""
         a, b, cases = self.a.variant, self.b.variant, self._chosen_cases()
-        return self._start(lambda: self._compare(a, b, cases))
+        return self._start(lambda: self._run_both(a, b, cases))
 
     def ablate(self) -> threading.Thread:
         """What "Drop each sentence of B" does. It needs scores, so it runs the cases and not the message."""
@@ -187,7 +187,7 @@ class Playground(widgets.VBox):
             for label, v in variants.items()
         ]
 
-    def _compare(self, a: Variant, b: Variant, cases: Sequence[Case]) -> None:
+    def _run_both(self, a: Variant, b: Variant, cases: Sequence[Case]) -> None:
         first, second = self._try_each({"A": a, "B": b}, cases)
         score = trials.main_score(a.agent)
         table = results.scores(compare(first, second), [score, "routing", "tool_calling", "hallucination"])

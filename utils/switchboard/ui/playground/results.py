@@ -78,5 +78,5 @@ def _answer(side: str, result: CaseResult, score: str) -> str:
     verdict = f"{'✓' if found.value else '✗'} {escape(found.reason)}" if found else ""
     cost = "cost unknown" if run.cost is None else f"${run.cost:.5f}" if run.cost else "no cost"
     steps = f"<details><summary>Timeline</summary>{picture(timeline(run))}</details>" if run.spans else ""
-    card = run_card(replace(run, scores=[])).html
+    card = run_card(replace(run, question="", scores=[])).html
     return f'<div class="answer-{side}"><b>{side}</b> {verdict} · {escape(cost)}{card}{steps}</div>'
