@@ -4,7 +4,7 @@ name: switchboard
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11,<3.15
+  - python>=3.11.5,<3.15
   - pip
   - pip:
       - -r requirements.txt

@@ -15,9 +15,9 @@ import sys
 from pathlib import Path
 
 # Before any definition, since an older Python would trip over the annotations first.
-if not (3, 11) <= sys.version_info[:2] <= (3, 14):
+if not (3, 11, 5) <= sys.version_info[:3] < (3, 15):
     sys.exit(
-        f"Switchboard needs Python 3.11 to 3.14, and this is {sys.version.split()[0]}: "
+        f"Switchboard needs Python 3.11.5 to 3.14, and this is {sys.version.split()[0]}: "
         "install one from python.org and run start.py with it."
     )
 

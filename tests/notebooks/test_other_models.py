@@ -1,4 +1,4 @@
-"""The lessons as learners really run them: scores may fall, and no cell may raise. Run with `start.py test -m models`."""
+"""The lessons as learners run them: scores may fall, and no cell may raise. Run with `test -m models`."""
 
 from copy import deepcopy
 

@@ -63,7 +63,7 @@ def pack_wheels(kit: Path, platforms: Sequence[str], pythons: Sequence[str]) -> 
         for python in pythons:
             print(f"Downloading wheels for Python {python} on {name}", file=sys.stderr, flush=True)
             command = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check"]
-            command += ["--only-binary=:all:", f"--dest={kit / 'wheels'}", f"--python-version={python}"]
+            command += ["--only-binary=:all:", f"--dest={kit / 'wheels'}", f"--python-version={python}.9"]
             command += [f"--platform={tag}" for tag in PLATFORMS[name][3]]
             for wanted in (["--no-deps", *pins_for(name, python)], TO_BUILD):
                 if subprocess.run([*command, *wanted], stdout=sys.__stderr__).returncode:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, TypedDict
+from typing import Any
+
+from typing_extensions import TypedDict  # as in review.py
 
 from switchboard.support.months import month_name
 from switchboard.support.records import Records

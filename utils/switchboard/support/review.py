@@ -14,7 +14,9 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Checkpointer, interrupt
-from typing_extensions import TypedDict  # before Python 3.12, the server can make no schema of the one in typing
+from typing_extensions import (
+    TypedDict,  # before Python 3.12, the server can make no schema of the one in typing
+)
 
 from switchboard.errors import SwitchboardError
 from switchboard.support.context import Builder, Context, Graph
