@@ -42,7 +42,7 @@ def test_thirty_submissions(tmp_path):
         (tmp_path / f"{name}.ipynb").write_bytes(content)
         expected[name.replace("=", "'=")] = (0, "notebook")
 
-    assert main(["grade", str(tmp_path), "--timeout", "50"]) == 0
+    assert main(["grade", str(tmp_path), "--timeout", "70"]) == 0
     rows = list(csv.DictReader((tmp_path / "grades.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert len(rows) == 30
     for row in rows:

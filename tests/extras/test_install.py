@@ -27,10 +27,23 @@ def run(*command, **options):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_init_lab_and_ask(source, tmp_path, running, port):
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-    wanted = f"git+{settings.course_dir().as_uri()}"
     if source == "wheel":
         run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, settings.course_dir())
         (wanted,) = tmp_path.glob("*.whl")
+    else:  # a repository of the files as they are now, committed or not
+        git = [
+            "git",
+            "--git-dir",
+            tmp_path / "course.git",
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=t@example.com",
+        ]
+        run("git", "init", "--quiet", "--bare", tmp_path / "course.git")
+        for command in (["add", "--all"], ["commit", "--quiet", "--message", "test"]):
+            run(*git, "--work-tree", ".", *command, cwd=settings.course_dir())
+        wanted = f"git+{(tmp_path / 'course.git').as_uri()}"
     venv.create(home := tmp_path / "env")
     run(*pip, "--python", home / "bin/python", "install", "--no-deps", wanted)
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": home}))
