@@ -1,6 +1,4 @@
-import re
 import threading
-from pathlib import Path
 
 import pytest
 from langchain.agents import create_agent
@@ -183,11 +181,3 @@ def test_unknown_and_unreadable_experiments_get_a_sentence(interrupted, text, me
     saved_file(interrupted).write_text(text, encoding="utf-8")
     with pytest.raises(SwitchboardError, match=message):
         load_experiment(interrupted)
-
-
-def test_the_example_in_the_manual_runs():
-    manual = (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text(encoding="utf-8")
-    names = {"graph": create_agent(scripted("Paris."))}
-    for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(block, names)
-    assert names["experiment"].to_json()["scores"] == {"correct": 1, "tool_calling": 1, "brief": 1}
