@@ -37,7 +37,10 @@ def drafts(answer: Any) -> None:
     pieces = [("billing", "tools", "secret row"), ("billing", "model", "It is"), ("technical", "model", "No")]
     pieces += [("billing", "model", " $45."), ("technical", "model", " outage.")]
     events = [
-        ((desk,), (AIMessageChunk(text) if node == "model" else ToolMessage(text, tool_call_id="1"), where))
+        (
+            (desk,),
+            (AIMessageChunk(content=text) if node == "model" else ToolMessage(text, tool_call_id="1"), where),
+        )
         for desk, node, text in pieces
         for where in [{"langgraph_node": node, "lc_agent_name": desk}]
     ]
