@@ -121,3 +121,10 @@ def test_a_chart_names_what_is_wrong_with_its_values(values, cause):
 def test_importing_the_views_loads_nothing_heavy():
     code = "import sys, switchboard.ui; print({'matplotlib', 'pandas', 'google.protobuf'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_workers_that_share_a_loop_share_a_row():
+    workers = ["a", "b", "c"]
+    edges = [edge for name in workers for edge in [("route", name), (name, "gather"), ("gather", name)]]
+    row = arrange(dict.fromkeys(["route", *workers, "gather"], 40.0), edges).row
+    assert [row[name] for name in ["route", *workers, "gather"]] == [0, 1, 1, 1, 2]

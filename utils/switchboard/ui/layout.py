@@ -36,6 +36,15 @@ def arrange(widths: dict[str, float], edges: list[Edge]) -> Layout:
 
 def _ranks(nodes: list[str], edges: list[Edge]) -> dict[str, int]:
     """Each node goes below all that lead to it, not counting the edges that close a loop."""
+    # Between two nodes that lead to each other, the one nearer the start is on top. Going by depth first
+    # alone, a node that gathers from many would land below the first of them and above the rest.
+    distance = dict.fromkeys(nodes[:1], 0)
+    for node in (queue := nodes[:1]):
+        for source, target in edges:
+            if source == node and target not in distance:
+                distance[target] = distance[node] + 1
+                queue.append(target)
+    edges = [(a, b) for a, b in edges if (b, a) not in edges or distance.get(a, 0) <= distance.get(b, 0)]
     forward: list[Edge] = []
     finished: list[str] = []
 
