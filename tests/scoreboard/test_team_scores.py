@@ -1,7 +1,7 @@
 import pytest
-from switchboard.evals import Case
+from switchboard.evals import Case, list_experiments
 from switchboard.models import calls, scripted
-from switchboard.scoreboard.bench import Bench
+from switchboard.scoreboard import bench
 from switchboard.scoreboard.facts import facts
 from switchboard.scoreboard.team import evaluate_team, team_cases
 from switchboard.support import build_design
@@ -34,9 +34,11 @@ def test_the_bench_gives_the_teams_cost_as_a_share_of_the_supervisors():
         "team": scripted("9.4 GB."),
         "supervisor": scripted(calls("transfer_to_billing"), calls("data_usage"), "9.4 GB.", "Done."),
     }
-    bench = Bench({name: evaluate_team(build_design(name, model), cases) for name, model in models.items()})
-    assert bench.ratios(both_routed_right=True)["model_calls"].value == 1 / 4
-    assert "0.25" in bench.report()
+    found = bench.Bench(
+        {name: evaluate_team(build_design(name, model), cases) for name, model in models.items()}
+    )
+    assert found.ratios(both_routed_right=True)["model_calls"].value == 1 / 4
+    assert "0.25" in found.report()
 
 
 def test_a_follow_up_is_scored_on_a_thread_as_it_would_be_served():
@@ -47,3 +49,20 @@ def test_a_follow_up_is_scored_on_a_thread_as_it_would_be_served():
 def test_what_a_tool_said_in_refusing_is_no_hallucination():
     cases = [case for case in team_cases() if case.id == "no-such-month"]
     assert evaluate_team(build_design("team", scripted("")), cases).values("hallucination") == [0]
+
+
+def test_a_resumed_bench_keeps_the_designs_it_had_finished_and_none_from_an_earlier_bench(monkeypatch):
+    def run(second_reply, resume):
+        models = {"single": scripted("Hello."), "team": scripted("Hello."), "tools": scripted(second_reply)}
+        monkeypatch.setattr(bench, "build_design", lambda name: build_design(name, models[name]))
+        found = bench.run_bench([Case("1", "Hello.")], ["single", "tools"], resume)
+        return {name: experiment.id for name, experiment in found.experiments.items()}
+
+    def interrupt(messages):
+        raise KeyboardInterrupt
+
+    first = run("Hello.", resume=False)
+    with pytest.raises(KeyboardInterrupt):
+        run(interrupt, resume=False)
+    finished, unfinished = list_experiments()[-2:]
+    assert run("Hello.", resume=True) == {"single": finished, "tools": unfinished} != first

@@ -1,12 +1,16 @@
 """The designs side by side, and what `team` costs as a share of `supervisor`."""
 
+import secrets
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
-from switchboard.evals import Case, Experiment
+from switchboard.errors import SwitchboardError
+from switchboard.evals import Case, Experiment, dataset_hash, load_experiment
 from switchboard.evals.experiments import CaseResult
 from switchboard.evals.statistics import Estimate, ratio_interval
+from switchboard.models.spec import Role, model_spec
 from switchboard.scoreboard.systems import support_versions
 from switchboard.scoreboard.team import evaluate_team, scoreboard
 from switchboard.support import DESIGNS, Context, build_design
@@ -65,11 +69,36 @@ def _routed_right(result: CaseResult) -> bool:
 
 
 def run_bench(cases: Sequence[Case], designs: Sequence[str] = DESIGNS, resume: bool = False) -> Bench:
+    """With `resume`, the latest bench carries on: the designs that it had finished are not run again."""
     graphs = {name: build_design(name) for name in designs}
-    trace(build_design("team"), WARM_UP, context=Context())
+    earlier = _latest(designs) if resume else {}
+    # The designs of one bench share a mark, so that none is ever set beside a result from another day.
+    mark = next((found.setup.versions.get("bench") for found in earlier.values()), None) or secrets.token_hex(
+        4
+    )
+    versions = support_versions() | {"bench": mark}
+    models = {role: model_spec(role).label for role in get_args(Role)}
+    done = {
+        name: found
+        for name, found in earlier.items()
+        if found.complete
+        and (found.setup.versions, found.setup.dataset, found.setup.models)
+        == (versions, dataset_hash(cases), models)
+    }
+    if len(done) < len(graphs):
+        trace(build_design("team"), WARM_UP, context=Context())
     return Bench(
         {
-            name: evaluate_team(g, cases, f"bench-{name}", resume=resume, versions=support_versions())
-            for name, g in graphs.items()
+            name: done.get(name)
+            or evaluate_team(graph, cases, f"bench-{name}", resume=resume, versions=versions)
+            for name, graph in graphs.items()
         }
     )
+
+
+def _latest(designs: Sequence[str]) -> dict[str, Experiment]:
+    found = {}
+    for name in designs:
+        with suppress(SwitchboardError):  # it was never reached
+            found[name] = load_experiment(f"bench-{name}")
+    return found
