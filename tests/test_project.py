@@ -6,7 +6,7 @@ import switchboard
 from switchboard import settings
 
 ROOT, PACKAGE = settings.course_dir(), Path(switchboard.__file__).parent
-LAYERS = [{"errors"}, {"settings", "files"}, {"models"}, {"search", "tracing"}, {"evals", "support"}]
+LAYERS = [{"errors"}, {"files"}, {"settings"}, {"models"}, {"search", "tracing"}, {"evals", "support"}]
 LAYERS += [{"scoreboard"}, {"ui"}, {"course"}, {"__init__", "__main__"}]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 
@@ -36,7 +36,7 @@ def test_requirements_are_pinned_and_conda_installs_the_same():
 
 def test_every_setting_is_documented():
     source = "".join(path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
-    read = set(re.findall(r'(?:setting|choice|seconds|_folder)\(\s*"(SWITCHBOARD_\w+)"', source))
+    read = set(re.findall(r'(?:setting|address|choice|seconds|_folder)\(\s*"(SWITCHBOARD_\w+)"', source))
     assert read
     assert read <= set(
         re.findall(r"SWITCHBOARD_\w+", (ROOT / "docs/settings.md").read_text(encoding="utf-8"))

@@ -122,3 +122,15 @@ def test_the_hash_follows_content_and_not_order():
 def test_text_in_place_of_a_list_is_refused():
     with pytest.raises(SwitchboardError, match="answers must be a list"):
         Case("a", "Q", answers="Paris")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Question,CUSTOMER,Must not say,Tags\nQ,C004,$88,Safe-Failure\n",
+        '{"Question": "Q", "Metadata": {"Customer": "C004", "Must-Not-Say": "$88"}, "Tags": ["SAFE-FAILURE"]}',
+    ],
+)
+def test_letter_case_changes_neither_the_customer_nor_the_tags(tmp_path, text):
+    (case,) = load_cases(write(tmp_path, text))
+    assert (case.metadata, case.tags) == ({"customer": "C004", "must_not_say": "$88"}, ["safe-failure"])

@@ -1,11 +1,52 @@
-"""Small files that hold a user's work: written whole or not at all, and stamped with their format."""
+"""Files that hold a user's work: read with a clear error, written whole or not at all, stamped with a format."""
 
 import json
+import shutil
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from switchboard.errors import SwitchboardError
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file, with or without the mark that Windows programs put first."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        if "\0" not in text:  # UTF-16 with no mark decodes without complaint
+            return text
+    except UnicodeDecodeError:
+        pass
+    except OSError as error:
+        raise SwitchboardError(f"Cannot read {path} ({error.strerror}): check its name and rights.") from None
+    raise SwitchboardError(f"{path} is not UTF-8 text: save it as UTF-8 (in a spreadsheet, as CSV UTF-8).")
+
+
+def json_lines(path: Path, text: str, example: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object in a JSON Lines file's text, with its line number. Blank lines are passed over."""
+    # Not splitlines(), which also breaks at characters that JSON allows inside a string.
+    for number, line in enumerate(text.split("\n"), start=1):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line.strip(), strict=False)
+        except (ValueError, RecursionError):
+            row = None
+        if not isinstance(row, dict):
+            raise SwitchboardError(
+                f"{path}, line {number}, is not a JSON object: write one {example} on each line."
+            )
+        yield number, row
+
+
+def copy_if_absent(source: Path, target: Path) -> bool:
+    """Under another name until it is whole, or half a file would be kept as the user's own."""
+    if target.exists() or target.is_symlink():
+        return False
+    target.parent.mkdir(parents=True, exist_ok=True)
+    Path(shutil.copyfile(source, target.with_name(f"{target.name}.partial"))).replace(target)
+    return True
 
 
 def write_whole(path: Path, text: str, encoding: str = "utf-8") -> Path:

@@ -9,12 +9,14 @@ import math
 import os
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import platformdirs
 from dotenv import find_dotenv
 from dotenv.parser import parse_stream
 
 from switchboard.errors import SwitchboardError
+from switchboard.files import read_text
 
 CURLY_QUOTES = "\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb"
 PLACEHOLDER = re.compile(
@@ -32,19 +34,8 @@ def env_file() -> Path | None:
 
 def read_env_file(path: Path) -> dict[str, str]:
     """The settings in one file. An error names the line and never a value, which may be a key."""
-    resave = SwitchboardError(
-        f"{path} is not UTF-8 text (Notepad may have saved it as UTF-16): save it as UTF-8."
-    )
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise resave from None
-    except OSError as error:
-        raise SwitchboardError(f"Cannot read {path} ({error.strerror}): check its name and rights.") from None
-    if "\0" in text:
-        raise resave
     values = {}
-    for entry in parse_stream(io.StringIO(text)):
+    for entry in parse_stream(io.StringIO(read_text(path))):
         source = entry.original.string
         line = entry.original.line + source[: -len(source.lstrip())].count("\n")
         if entry.error or (entry.key and entry.value is None):
@@ -102,6 +93,18 @@ def seconds(name: str, default: float) -> float:
     if not 0 < value < math.inf:
         raise SwitchboardError(f"{name} is {_quoted(text)}: set it to a number of seconds above zero.")
     return value
+
+
+def address(name: str, default: str = "", example: str = "") -> str:
+    """A setting that is a web address, without its last slash. Blank if it is not set and has no default."""
+    url = setting(name, default).rstrip("/")
+    try:
+        parts = urlsplit(url)
+        if not url or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
+            return url
+    except ValueError:
+        pass
+    raise SwitchboardError(f"{name} is not an address: write it like {example or default}.")
 
 
 def _folder(name: str, default: Path) -> Path:

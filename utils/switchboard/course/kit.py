@@ -1,7 +1,6 @@
 """A workshop's offline kit: wheels/ for `start.py --kit`, and cache/ with the models."""
 
 import platform
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -11,6 +10,7 @@ from packaging.requirements import Requirement
 
 from switchboard import settings
 from switchboard.errors import SwitchboardError
+from switchboard.files import copy_if_absent
 
 
 def _linux(machine: str) -> list[str]:
@@ -86,15 +86,9 @@ def unpack_models(kit: Path) -> int:
 
 def _copy(paths: Iterable[Path], source: Path, target: Path) -> int:
     files = [file for path in paths for file in [path, *path.rglob("*")] if file.is_file()]
-    places = {file: target / file.relative_to(source) for file in files}
-    missing = {file: place for file, place in places.items() if not place.exists()}
     try:
-        for file, place in missing.items():
-            place.parent.mkdir(parents=True, exist_ok=True)
-            # Under another name until it is whole: a memory stick may be pulled out.
-            Path(shutil.copyfile(file, place.with_name(f"{place.name}.partial"))).replace(place)
+        return sum(copy_if_absent(file, target / file.relative_to(source)) for file in files)
     except OSError as error:
         raise SwitchboardError(
             f"Cannot copy to {target} ({error.strerror}): make room, and run this again."
         ) from None
-    return len(missing)

@@ -10,6 +10,7 @@ from nbformat import NotebookNode
 
 from switchboard import settings
 from switchboard.errors import SwitchboardError
+from switchboard.files import write_whole
 
 MAX_BYTES = 50_000_000
 METADATA = {
@@ -33,10 +34,7 @@ def read(path: Path) -> NotebookNode:
 
 
 def write(notebook: NotebookNode, path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_suffix(".partial")
-    draft.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
-    draft.replace(path)
+    write_whole(path, nbformat.writes(notebook) + "\n")
 
 
 def code_cells(notebook: NotebookNode) -> list[NotebookNode]:

@@ -1,6 +1,5 @@
 """The learner's progress: the latest verdict on each exercise, in one file in their home folder."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from switchboard.course.exercises import exercises_of
 from switchboard.course.folders import course_notebooks
 from switchboard.course.verdicts import OPENINGS, Status, Verdict
 from switchboard.errors import SwitchboardError
+from switchboard.files import read_stored, write_stored
 
 FORMAT = 1
 
@@ -65,9 +65,7 @@ def save(verdict: Verdict) -> None:
         if verdict.status == "needs_model" and statuses.get(verdict.exercise) == "passed":
             return
         statuses[verdict.exercise] = verdict.status
-        draft = path.with_suffix(".partial")
-        draft.write_text(json.dumps({"format": FORMAT, "labs": labs}, indent=1), encoding="utf-8")
-        draft.replace(path)
+        write_stored(path, FORMAT, {"labs": labs})
 
 
 def _path() -> Path:
@@ -75,15 +73,7 @@ def _path() -> Path:
 
 
 def _load() -> Labs:
-    path = _path()
-    if not path.exists():
-        return {}
-    try:
-        stored = json.loads(path.read_text(encoding="utf-8-sig"))
-        if stored["format"] > FORMAT:
-            raise SwitchboardError(f"{path} was written by a newer Switchboard: upgrade to keep using it.")
-        return {lab: dict(statuses) for lab, statuses in stored["labs"].items()}
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise SwitchboardError(
-            f"{path} is damaged: delete it, and `switchboard check` rebuilds it."
-        ) from None
+    labs = read_stored(_path(), FORMAT, labs=dict)["labs"]
+    if not all(isinstance(statuses, dict) for statuses in labs.values()):
+        raise SwitchboardError(f"{_path()} is damaged: delete it, and `switchboard check` rebuilds it.")
+    return dict(labs)

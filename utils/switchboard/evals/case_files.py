@@ -14,6 +14,7 @@ from typing import Any
 
 from switchboard.errors import SwitchboardError
 from switchboard.evals.cases import LIST_FIELDS, Case
+from switchboard.files import json_lines, read_text
 from switchboard.tracing.runs import STATUSES
 
 MAX_MEGABYTES = 50
@@ -29,10 +30,12 @@ Rows = Iterator[tuple[int, dict[str, Any]]]
 def load_cases(path: str | Path) -> list[Case]:
     """The cases in a JSON Lines or CSV file. A case with no id is named after its position."""
     path = Path(path).expanduser()
-    text = _read(path)
+    if path.is_file() and path.stat().st_size > MAX_MEGABYTES * 1_000_000:
+        raise SwitchboardError(f"{path} is larger than {MAX_MEGABYTES} MB: split it.")
+    text = read_text(path)
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith("{")
     cases: dict[str, Case] = {}
-    for line, row in _json_rows(path, text) if is_json else _csv_rows(path, text):
+    for line, row in json_lines(path, text, '{"question": ...}') if is_json else _csv_rows(path, text):
         if len(cases) == MAX_CASES:
             raise SwitchboardError(f"{path} has more than {MAX_CASES:,} cases: split it.")
         try:
@@ -49,34 +52,6 @@ def load_cases(path: str | Path) -> list[Case]:
 
 def _mistake(path: Path, line: int, problem: str) -> SwitchboardError:
     return SwitchboardError(f"{path}, line {line}, {problem}.")
-
-
-def _read(path: Path) -> str:
-    resave = SwitchboardError(f"{path} is not UTF-8 text: save it as CSV UTF-8, or as JSON Lines in UTF-8.")
-    try:
-        if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
-            raise SwitchboardError(f"{path} is larger than {MAX_MEGABYTES} MB: split it.")
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise resave from None
-    except OSError as error:
-        raise SwitchboardError(f"Cannot read {path} ({error.strerror}): name a file of cases.") from None
-    if "\0" in text:
-        raise resave
-    return text
-
-
-def _json_rows(path: Path, text: str) -> Rows:
-    for line, source in enumerate(text.split("\n"), start=1):
-        if not source.strip():
-            continue
-        try:
-            row = json.loads(source)
-        except (ValueError, RecursionError):
-            row = None
-        if not isinstance(row, dict):
-            raise _mistake(path, line, 'is not a JSON object: write one {"question": ...} on each line')
-        yield line, row
 
 
 def _csv_rows(path: Path, text: str) -> Rows:
@@ -140,9 +115,9 @@ def _case(row: dict[str, Any], default_id: str) -> Case:
     for key, value in row.items():
         name = _field_name(key)
         if name == "metadata" and isinstance(value, dict):
-            metadata.update(value)
+            metadata.update({_field_name(inner): item for inner, item in value.items()})
         elif name not in FIELDS:
-            metadata[key] = value
+            metadata[name] = value
         elif value is not None and str(value).strip():
             known[name] = _value(name, value)
     if not known["question"] and not ("context" in known and "answer" in known):
@@ -166,7 +141,7 @@ def _value(name: str, value: Any) -> Any:
     items = [text for item in (value if isinstance(value, list) else [value]) if (text := _text(name, item))]
     if name in NAME_LISTS and any(re.search(r"[,;|]", item) for item in items):
         raise ValueError(f"runs several {name} together: join them with | in CSV, or use a list in JSON")
-    return items
+    return [item.lower() for item in items] if name == "tags" else items
 
 
 def _arguments(value: Any) -> dict[str, dict[str, Any]]:

@@ -7,7 +7,6 @@ import httpx2
 from langchain_openai import ChatOpenAI
 
 from switchboard import settings
-from switchboard.errors import SwitchboardError
 from switchboard.models.hosted import AsyncHostedClient, HostedClient
 from switchboard.models.spec import ModelSpec, Role, model_spec
 from switchboard.models.transport import LocalTransport
@@ -43,9 +42,7 @@ def _local(spec: ModelSpec) -> dict[str, Any]:
 
 
 def _hosted(spec: ModelSpec) -> dict[str, Any]:
-    url = settings.setting("OPENAI_BASE_URL", OPENAI_URL)
-    if not url.lower().startswith(("http://", "https://")):
-        raise SwitchboardError("OPENAI_BASE_URL is not an address: write it like http://localhost:11434/v1.")
+    url = settings.address("OPENAI_BASE_URL", OPENAI_URL, "http://localhost:11434/v1")
     keyless = url != OPENAI_URL and not settings.setting("OPENAI_API_KEY")  # Ollama and vLLM ask for none
     return {
         "model": spec.name,

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import sqlite3
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -18,13 +17,12 @@ from langchain_core.embeddings import Embeddings
 
 from switchboard import settings
 from switchboard.errors import SwitchboardError
+from switchboard.models import hub
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
-# Both libraries read these as they are imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime reads this as it is imported
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 # Pinned, because retrieved text goes into recorded prompts.
@@ -93,23 +91,8 @@ def get_embeddings(name: str = DEFAULT) -> LocalEmbeddings:
 
 def prepare_embeddings(name: str = DEFAULT) -> Path:
     """Download the model unless the cache has it, and return its folder."""
-    folder = _folder(name)
-    if missing := [file for file in FILES if not (folder / file).is_file()]:
-        from huggingface_hub import hf_hub_download
-
-        size = " (90 MB)" if name == DEFAULT else ""
-        print(f"Downloading the embedding model {name}{size}. This happens once.", file=sys.stderr)
-        revision = DEFAULT_REVISION if name == DEFAULT else None
-        try:
-            for file in missing:
-                hf_hub_download(name, file, revision=revision, local_dir=folder)
-        except Exception as error:
-            raise SwitchboardError(
-                f"Could not download {file} of {name} from huggingface.co ({type(error).__name__}): check "
-                "the name, the network and the disk, or copy the SWITCHBOARD_CACHE folder from a machine "
-                "that has run `switchboard prepare`."
-            ) from None
-    return folder
+    size, revision = (" (90 MB)", DEFAULT_REVISION) if name == DEFAULT else ("", None)
+    return hub.download_once(name, FILES, _folder(name), revision, f"the embedding model {name}{size}")
 
 
 def _folder(name: str) -> Path:

@@ -81,10 +81,8 @@ def server_key() -> str:
 
 def ensure_running(spec: ModelSpec) -> Address:
     """The engine's address: a room's shared one, or ours, after downloading, converting and starting it."""
-    if url := settings.setting("SWITCHBOARD_SERVER"):
-        if not url.lower().startswith(("http://", "https://")):
-            raise SwitchboardError("SWITCHBOARD_SERVER is not an address: write it like http://teacher:8080.")
-        return Address(url.rstrip("/").removesuffix("/v1"), server_key() or "none")
+    if url := settings.address("SWITCHBOARD_SERVER", example="http://teacher:8080"):
+        return Address(url.removesuffix("/v1"), server_key() or "none")
     model = weights.prepare_model(spec)
     files = EngineFiles(settings.cache() / "engines" / f"{weights.slug(spec)}-{template_id(spec)}")
     files.folder.mkdir(parents=True, exist_ok=True)

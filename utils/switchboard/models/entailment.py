@@ -3,7 +3,6 @@
 It is a six-layer RoBERTa. The libraries that would run it need PyTorch, so its forward pass is written out.
 """
 
-import sys
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +11,7 @@ import numpy as np
 
 from switchboard import settings
 from switchboard.errors import SwitchboardError
+from switchboard.models import hub
 
 NAME = "cross-encoder/nli-MiniLM2-L6-H768"
 REVISION = "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"  # pinned, because thresholds were chosen on it
@@ -31,12 +31,7 @@ class Relation(NamedTuple):
 def prepare_entailment() -> Path:
     """Download the model unless the cache has it, and return its folder."""
     folder = settings.cache() / "entailment" / NAME.replace("/", "--")
-    if missing := [file for file in FILES if not (folder / file).is_file()]:
-        from switchboard.models import hub
-
-        print(f"Downloading the entailment model {NAME} (330 MB). This happens once.", file=sys.stderr)
-        hub.download(NAME, missing, folder, REVISION)
-    return folder
+    return hub.download_once(NAME, FILES, folder, REVISION, f"the entailment model {NAME} (330 MB)")
 
 
 class _Roberta:

@@ -3,7 +3,8 @@
 import errno
 import json
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,6 +22,22 @@ def download(repository: str, files: list[str], folder: Path, revision: str | No
     with _explained(repository):
         for file in files:
             hf_hub_download(repository, file, revision=revision or _revision(repository), local_dir=folder)
+
+
+def download_once(
+    repository: str, files: Sequence[str], folder: Path, revision: str | None, notice: str
+) -> Path:
+    """Fetch whichever of the files the folder lacks, saying first what they are."""
+    if missing := [file for file in files if not (folder / file).is_file()]:
+        print(f"Downloading {notice}. This happens once.", file=sys.stderr)
+        try:
+            download(repository, missing, folder, revision)
+        except OSError as error:
+            raise SwitchboardError(
+                f"Could not write {repository} to {folder} ({error.strerror}): free some space or set "
+                "SWITCHBOARD_CACHE to another disk."
+            ) from None
+    return folder
 
 
 def size(repository: str, files: list[str]) -> int:
@@ -56,8 +73,7 @@ def _explained(repository: str) -> Iterator[None]:
         response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
         if isinstance(error, ValueError) or getattr(response, "status_code", 0) in (401, 403, 404):
             raise SwitchboardError(
-                f"Hugging Face has no public model {repository} with the files needed: check the name in "
-                "SWITCHBOARD_MODEL."
+                f"Hugging Face has no public model {repository} with the files needed: check its name."
             ) from None
         raise SwitchboardError(
             f"Could not download {repository} from huggingface.co: check the network and run this again, or "

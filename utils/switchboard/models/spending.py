@@ -35,7 +35,8 @@ def count_call() -> None:
     try:
         limit = cap()
         with FileLock(path.with_suffix(".lock")):
-            if (used := calls_today()) >= (limit if limit is not None else used + 1):
+            used = calls_today()
+            if limit is not None and used >= limit:
                 raise SwitchboardError(
                     f"Today's cap of {limit} calls to hosted models is used up: raise SWITCHBOARD_MAX_CALLS in .env, "
                     "or set it to off."

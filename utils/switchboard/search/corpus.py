@@ -1,15 +1,14 @@
 """Read a corpus: a JSON Lines file of `{id, title, text}`, or a folder of Markdown and text files."""
 
-import json
 import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from switchboard.errors import SwitchboardError
+from switchboard.files import json_lines, read_text
 
 # The whole corpus is held in memory and indexed at each start.
 MAX_MEGABYTES = 50
@@ -57,17 +56,6 @@ def _check_size(path: Path, pages: int = 0, size: int = 0) -> None:
         )
 
 
-def _read_text(path: Path) -> str:
-    resave = SwitchboardError(f"{path} is not UTF-8 text: save it as UTF-8.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise resave from None
-    if "\0" in text:
-        raise resave
-    return text
-
-
 def _page_files(folder: Path) -> list[Path]:
     files: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=_raise):
@@ -97,7 +85,7 @@ def _read_files(files: list[Path], folder: Path) -> list[Page]:
     for file in files:
         name = file.stem if stems[file.stem] == 1 else file.relative_to(folder).as_posix()
         name = unicodedata.normalize("NFC", name)  # macOS may store an accent apart from its letter
-        title, text = _split_title(_read_text(file).strip())
+        title, text = _split_title(read_text(file).strip())
         pages.append(Page(name, title or name, text))
     return pages
 
@@ -118,29 +106,13 @@ def _split_title(text: str) -> tuple[str, str]:
 def _read_json_lines(path: Path) -> list[Page]:
     _check_size(path, size=path.stat().st_size)
     pages: dict[str, Page] = {}
-    for where, row in _rows(path):
-        page = _page_from_row(row, where)
+    for line, row in json_lines(path, read_text(path), '{"id", "title", "text"} object'):
+        where = f"{path}, line {line},"
+        page = _page_from_row({key.strip().lower(): value for key, value in row.items()}, where)
         if pages.setdefault(page.id, page) != page:
             raise SwitchboardError(f"{where} reuses the id {page.id!r}: give each page an id of its own.")
         _check_size(path, pages=len(pages))
     return list(pages.values())
-
-
-def _rows(path: Path) -> Iterator[tuple[str, dict[str, object]]]:
-    # Not splitlines(), which also breaks at characters that JSON allows inside a string.
-    for number, line in enumerate(_read_text(path).split("\n"), start=1):
-        if not line.strip():
-            continue
-        where = f"{path}, line {number},"
-        try:
-            row = json.loads(line.strip(), strict=False)
-        except (ValueError, RecursionError):
-            row = None
-        if not isinstance(row, dict):
-            raise SwitchboardError(
-                f'{where} is not a JSON object: write one {{"id", "title", "text"}} object on each line.'
-            )
-        yield where, {key.strip().lower(): value for key, value in row.items()}
 
 
 def _page_from_row(row: dict[str, object], where: str) -> Page:

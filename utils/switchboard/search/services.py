@@ -6,7 +6,6 @@ its chain of causes. So an `except` here only chooses a sentence, which is raise
 
 from collections.abc import Callable
 from http.client import HTTPException
-from urllib.parse import urlsplit
 
 from switchboard import settings
 from switchboard.errors import SwitchboardError
@@ -37,7 +36,7 @@ def google_search() -> Service:
     """Google's Custom Search, through LangChain's `GoogleSearchAPIWrapper`."""
     needed_for = "Google search (closed to new customers, and ending on 1 January 2027)"
     key, engine = settings.secret("GOOGLE_API_KEY", needed_for), settings.secret("GOOGLE_CSE_ID", needed_for)
-    url, timeout = _base_url("GOOGLE_CSE_BASE_URL", GOOGLE_URL), _timeout()
+    url, timeout = settings.address("GOOGLE_CSE_BASE_URL", GOOGLE_URL), _timeout()
 
     import httplib2
     from googleapiclient.discovery import build
@@ -87,7 +86,7 @@ def _google_failure(status: int, reason: str) -> str:
 def tavily_search() -> Service:
     """Tavily's search endpoint, which is one POST and needs no SDK."""
     headers = {"Authorization": f"Bearer {settings.secret('TAVILY_API_KEY', 'Tavily search')}"}
-    url, timeout = _base_url("TAVILY_BASE_URL", TAVILY_URL), _timeout()
+    url, timeout = settings.address("TAVILY_BASE_URL", TAVILY_URL), _timeout()
 
     import httpx2
 
@@ -118,18 +117,6 @@ def _failed(status: int) -> str:
 
 def _timeout() -> float:
     return settings.seconds("SWITCHBOARD_SEARCH_TIMEOUT", DEFAULT_TIMEOUT)
-
-
-def _base_url(name: str, default: str) -> str:
-    url = settings.setting(name, default).rstrip("/")
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
-        raise SwitchboardError(f"{name} is not a web address: write it like {default}, or remove it.")
-    return url
 
 
 def _page(url: str, title: str | None, excerpt: str | None) -> Page:

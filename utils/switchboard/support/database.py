@@ -15,6 +15,7 @@ from typing import Any, Self
 from filelock import FileLock
 
 from switchboard.errors import SwitchboardError
+from switchboard.files import read_text
 from switchboard.settings import data_dir
 
 VERSION = 1
@@ -108,7 +109,7 @@ class Database:
 
     def _seed(self, rows: bool = True) -> None:
         folder = data_dir() / "connecttel"
-        schema = re.sub(r"--.*", "", (folder / "schema.sql").read_text(encoding="utf-8-sig"))
+        schema = re.sub(r"--.*", "", read_text(folder / "schema.sql"))
         for statement in schema.split(";"):  # executescript would commit the transaction we are in
             self.execute(statement)
         for table in re.findall(r"CREATE TABLE (\w+)", schema):
@@ -125,10 +126,7 @@ class Database:
     def _load(self, table: str, path: Path) -> None:
         columns = self._columns(table)
         insert = f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})"
-        try:
-            rows = csv.reader(path.read_text(encoding="utf-8-sig").splitlines())
-        except UnicodeDecodeError:
-            raise SwitchboardError(f"{path} is not UTF-8 text: save it as CSV UTF-8.") from None
+        rows = csv.reader(read_text(path).splitlines())
         if [name.strip().lower() for name in next(rows, [])] != columns:
             raise SwitchboardError(f"{path}, line 1, is not the header: make it {','.join(columns)}.")
         for row in rows:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from switchboard import settings
 from switchboard.errors import SwitchboardError
+from switchboard.files import read_text
 from switchboard.support.classifier import Examples, load_or_train
 
 REFUSAL = "refusal"
@@ -127,10 +128,10 @@ def _task(text: str, labels: dict[str, float]) -> Task:
 def load_examples(folder: Path | str | None = None) -> dict[str, list[str]]:
     folder = Path(folder or settings.data_dir() / "router")
     if not folder.is_dir():
-        raise SwitchboardError(f"{folder} is not a folder.")
-    return {
-        path.stem: path.read_text(encoding="utf-8-sig").splitlines() for path in sorted(folder.glob("*.txt"))
-    }
+        raise SwitchboardError(
+            f"{folder} is not a folder: name one that holds a desk.topic.txt file for each topic."
+        )
+    return {path.stem: read_text(path).splitlines() for path in sorted(folder.glob("*.txt"))}
 
 
 @cache

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from switchboard import settings
 from switchboard.errors import SwitchboardError
+from switchboard.files import read_text
 from switchboard.tracing.runs import Run, Span
 
 VERSION = 1
@@ -34,10 +35,8 @@ def load_prices() -> dict[str, Price]:
 
 def _read(path: Path) -> dict[str, Price]:
     try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise SwitchboardError(f"{path} is not UTF-8 text: save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, OSError) as error:
+        content = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
         raise SwitchboardError(f"{path} cannot be read as TOML ({error}): mend it or delete it.") from None
     if content.pop("version", VERSION) != VERSION:
         raise SwitchboardError(

@@ -3,10 +3,9 @@
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from switchboard.errors import SwitchboardError
-from switchboard.settings import secret, setting
+from switchboard.settings import address, secret, setting
 
 PROJECT = "switchboard"
 
@@ -21,15 +20,7 @@ class Destination:
 
 def _url(names: list[str], default: str, path: str) -> str:
     name = next((name for name in names if setting(name)), names[0])
-    base = setting(name, default).rstrip("/")
-    try:
-        parts = urlsplit(base)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
-        raise SwitchboardError(f"{name} is not an address: write it like {default}.")
-    return base.removesuffix(path) + path
+    return address(name, default).removesuffix(path) + path
 
 
 def _header(name: str, default: str) -> str:

@@ -1,13 +1,13 @@
 """`switchboard init`: a working copy of the course."""
 
 import argparse
-import shutil
 from pathlib import Path
 
 from switchboard import settings
 from switchboard.course.commands import Commands
 from switchboard.course.output import Result
 from switchboard.errors import SwitchboardError
+from switchboard.files import copy_if_absent
 
 # data/ stays with the package, which is the only thing that reads it.
 PARTS = ["notebooks", "labs", "solutions", "docs", "README.md", ".env.example"]
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> Result:
     source, target = settings.course_dir(), args.folder.expanduser().resolve()
     files = _course_files(source)
     try:
-        copied = sum(_copy_if_absent(source / file, target / file) for file in files)
+        copied = sum(copy_if_absent(source / file, target / file) for file in files)
     except OSError as error:
         raise SwitchboardError(
             f"Cannot write to {target} ({error.strerror}): choose another folder."
@@ -44,13 +44,3 @@ def _course_files(source: Path) -> list[Path]:
     ]
     files = [path.relative_to(source) for path in found]
     return [file for file in files if file.name != ".env" and ".ipynb_checkpoints" not in file.parts]
-
-
-def _copy_if_absent(source: Path, target: Path) -> bool:
-    if target.exists() or target.is_symlink():
-        return False
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f"{target.name}.partial")  # half a file would be kept as the learner's own
-    shutil.copyfile(source, draft)
-    draft.replace(target)
-    return True
