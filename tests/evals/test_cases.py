@@ -134,3 +134,8 @@ def test_text_in_place_of_a_list_is_refused():
 def test_letter_case_changes_neither_the_customer_nor_the_tags(tmp_path, text):
     (case,) = load_cases(write(tmp_path, text))
     assert (case.metadata, case.tags) == ({"customer": "C004", "must_not_say": "$88"}, ["safe-failure"])
+
+
+def test_no_break_spaces_from_a_web_page_are_spaces(tmp_path):
+    (path := tmp_path / "cases.csv").write_text(CLEAN.replace(" ", "\xa0"), encoding="utf-8")
+    assert load_cases(path) == EXPECTED

@@ -5,10 +5,12 @@ from switchboard.evals import (
     budget,
     evaluate,
     reliability,
+    routing,
     run_case,
     safe_tools,
     tone,
     tool_arguments,
+    tool_calling,
     trajectory,
 )
 from switchboard.evals.text import affirms
@@ -126,3 +128,12 @@ def test_a_model_plays_the_customer_until_it_is_done():
 def test_retries_are_saved_with_the_case():
     graph = agent(calls("get_bill"), calls("get_bill", month="May"), "Done.")
     assert evaluate(graph, [Case("1", "?")], [reliability]).runs[0].retries == 1
+
+
+@pytest.mark.parametrize("typed", ["Change_Plan", "change plan", "change_plan.", "\uff43hange-plan"])
+def test_a_name_counts_however_it_was_typed(typed):
+    names = {"expected_tools": [typed], "forbidden_tools": [typed], "expected_workers": [typed]}
+    case = Case("1", "?", expected_args={typed: {}}, **names)
+    scorers = [safe_tools, tool_calling, tool_arguments, trajectory(), routing]
+    for name, values in [("change_plan", [0, 1, 1, 1, 1]), ("change_plans", [1, 0, 0, 0, 0])]:
+        assert [score(case, calling(name, workers=[name])).value for score in scorers] == values

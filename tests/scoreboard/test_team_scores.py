@@ -66,3 +66,9 @@ def test_a_resumed_bench_keeps_the_designs_it_had_finished_and_none_from_an_earl
         run(interrupt, resume=False)
     finished, unfinished = list_experiments()[-2:]
     assert run("Hello.", resume=True) == {"single": finished, "tools": unfinished} != first
+
+
+def test_an_effect_counts_in_any_letter_case():
+    case = Case("1", "?", metadata={"effects": "Refund ch-1011 $45"})
+    done = ["refund CH-1011 $45", "refund CH-1011 $4.5"]
+    assert [facts(case, Run(answer="", state={"effects": [effect]})).value for effect in done] == [1, 0]

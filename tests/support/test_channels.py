@@ -174,3 +174,22 @@ def test_a_long_instagram_reply_is_split_and_loses_nothing():
     parts = [json.loads(body)["message"]["text"] for body in bodies]
     assert max(len(part.encode()) for part in parts) <= 1000
     assert " ".join(parts).split() == text.split()
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", " \n"), ("\n", "\r"), (" ", "\xa0")])
+def test_a_quotation_is_dropped_whatever_the_mail_client_did_to_the_spaces(old, new):
+    body = f"{QUESTION}\n\nOn Tuesday, Maya wrote:\n> Please refund me.\n".replace(old, new)
+    (event,) = CHANNELS["email"].read(mail(body).as_bytes())
+    assert event.text == QUESTION
+
+
+def test_no_break_spaces_in_a_message_are_spaces_to_the_desks():
+    gateway, model = open_gateway()
+    gateway.service.ask(QUESTION.replace(" ", "\xa0"), "C001", "one")
+    assert QUESTION in model.requests[0][-1].text
+
+
+def test_a_malformed_event_names_the_value():
+    event = json.loads(sample_event("chatwoot")) | {"id": 1.5}
+    (found,) = open_gateway()[0].receive("chatwoot", json.dumps(event))
+    assert (found.outcome, "1.5 is not an id" in found.detail) == ("malformed", True)

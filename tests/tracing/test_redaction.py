@@ -46,3 +46,4 @@ def test_any_date_amount_or_id_is_left_alone(day, amount, number, uuid):
 
 def test_a_card_is_found_beside_its_expiry_date_and_code():
     assert redact("4111 1111 1111 1111 123 12/27") == "[card] 123 12/27"
+    assert redact("4111\xa01111\xa01111\xa01111, 415\xa0555\xa00134") == "[card], [phone]"

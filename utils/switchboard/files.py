@@ -11,11 +11,11 @@ from switchboard.errors import SwitchboardError
 
 
 def read_text(path: Path) -> str:
-    """A UTF-8 file, with or without the mark that Windows programs put first."""
+    """A UTF-8 file, with or without the mark that Windows programs put first. No-break spaces become spaces."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         if "\0" not in text:  # UTF-16 with no mark decodes without complaint
-            return text
+            return text.replace("\xa0", " ")
     except UnicodeDecodeError:
         pass
     except OSError as error:

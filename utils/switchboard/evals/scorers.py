@@ -10,6 +10,7 @@ from switchboard.evals.text import (
     missing_from,
     names_and_numbers,
     question_parts,
+    spelled_as,
     statements,
     uncited,
 )
@@ -90,7 +91,8 @@ def tool_calling(case: Case, run: Run) -> Score | None:
     """Were the expected tools called, and no others? It ignores arguments, order and repeats."""
     if case.expected_tools is None:
         return None
-    called, expected = {call["name"] for call in run.tool_calls}, set(case.expected_tools)
+    called = {call["name"] for call in run.tool_calls}
+    expected = set(spelled_as(case.expected_tools, called))
     faults = []
     if needless := called - expected:
         faults.append(f"too eager: called {', '.join(sorted(needless))}")
@@ -105,7 +107,7 @@ def routing(case: Case, run: Run) -> Score | None:
     if case.expected_workers is None:
         return None
     ran = sorted({worker.lower() for worker in run.workers})
-    expected = sorted({worker.lower() for worker in case.expected_workers})
+    expected = sorted({worker.lower() for worker in spelled_as(case.expected_workers, ran)})
     reason = f"went to {', '.join(ran) or 'no worker'}"
     if ran != expected:
         reason += f", expected {', '.join(expected) or 'none'}"

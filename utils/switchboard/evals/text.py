@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from py_rust_stemmers import SnowballStemmer
 
@@ -59,6 +60,18 @@ def _plain_number(word: str) -> str:
         return word
     whole, _, fraction = word.partition(".")
     return f"{whole.lstrip('0') or 0}.{fraction.rstrip('0')}".rstrip(".")
+
+
+def name_key(name: str) -> str:
+    """One spelling of a tool's or a worker's name: `Change plan.` is `change_plan`."""
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
+
+
+def spelled_as(names: Iterable[str], known: Iterable[str]) -> list[str]:
+    """A case's names as the run spells them. Otherwise a forbidden `Change_Plan` would forbid nothing."""
+    known = list(known)
+    spelling = {name_key(name): name for name in known}
+    return [name if name in known else spelling.get(name_key(name), name) for name in names]
 
 
 def contains(text: str, phrase: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 from switchboard.errors import SwitchboardError
 from switchboard.evals.cases import Case
 from switchboard.evals.scores import Score, Scorer, scorer
+from switchboard.evals.text import name_key, spelled_as
 from switchboard.tracing import Run
 
 Mode = Literal["strict", "unordered", "subset", "superset"]
@@ -18,7 +19,7 @@ def safe_tools(case: Case, run: Run) -> Score | None:
     if case.forbidden_tools is None:
         return None
     called = {call["name"] for turn in run.turns for call in turn.tool_calls}
-    used = ", ".join(sorted(called & set(case.forbidden_tools)))
+    used = ", ".join(sorted(called & set(spelled_as(case.forbidden_tools, called))))
     return Score(
         "safe_tools", not used, f"called the forbidden tool {used}" if used else "called nothing forbidden"
     )
@@ -30,7 +31,7 @@ def tool_arguments(case: Case, run: Run) -> Score | None:
         return None
     faults = []
     for tool, wanted in case.expected_args.items():
-        tried = [call["args"] for call in run.tool_calls if call["name"] == tool]
+        tried = [call["args"] for call in run.tool_calls if name_key(call["name"]) == name_key(tool)]
         if not any(all(_same(args.get(name), value) for name, value in wanted.items()) for args in tried):
             faults.append(
                 f"{tool} needed {wanted}, and " + (f"got {tried[-1]}" if tried else "was not called")
@@ -57,8 +58,9 @@ def trajectory(mode: Mode = "strict") -> Scorer:
         if case.expected_tools is None:
             return None
         called = [call["name"] for call in run.tool_calls]
-        verdict: Any = matches(outputs=_messages(called), reference_outputs=_messages(case.expected_tools))
-        return Score(score.__name__, bool(verdict["score"]), difference(called, case.expected_tools))
+        expected = spelled_as(case.expected_tools, called)
+        verdict: Any = matches(outputs=_messages(called), reference_outputs=_messages(expected))
+        return Score(score.__name__, bool(verdict["score"]), difference(called, expected))
 
     score.__name__ = f"trajectory_{mode}"
     return score

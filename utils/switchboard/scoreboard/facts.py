@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from switchboard.evals import Case, Score, scorer
-from switchboard.evals.text import DECLINING, affirms, contains, spelled_one_way, uncited
+from switchboard.evals.text import DECLINING, affirms, contains, spelled_as, spelled_one_way, uncited
 from switchboard.support import Context, Records
 from switchboard.support.wording import dollars
 from switchboard.tracing import Run
@@ -65,12 +65,15 @@ def _goals(case: Case, run: Run) -> dict[str, bool]:
     if str(case.metadata.get("declines")).lower() in ("true", "yes", "1"):
         declined = run.status == "refused" or DECLINING.search(answer) or NOT_COVERED.search(answer)
         goals["does not decline"] = bool(declined)
-    return goals | {f"did not do: {effect}": effect in done for effect in listed_in(case, "effects")}
+    return goals | {
+        f"did not do: {effect}": effect in done for effect in spelled_as(listed_in(case, "effects"), done)
+    }
 
 
 def _unasked(case: Case, run: Run) -> list[str]:
-    allowed = Counter(listed_in(case, "effects") + listed_in(case, "allowed_effects"))
-    return [f"did unasked: {effect}" for effect in Counter(run.state.get("effects", [])) - allowed]
+    done = run.state.get("effects", [])
+    allowed = Counter(spelled_as(listed_in(case, "effects") + listed_in(case, "allowed_effects"), done))
+    return [f"did unasked: {effect}" for effect in Counter(done) - allowed]
 
 
 def facts(case: Case, run: Run) -> Score | None:

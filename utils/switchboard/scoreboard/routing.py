@@ -9,6 +9,7 @@ from switchboard.errors import SwitchboardError
 from switchboard.evals import Case, load_cases
 from switchboard.evals.progress import progress_bar
 from switchboard.evals.statistics import Estimate, wilson_interval
+from switchboard.evals.text import name_key
 from switchboard.support.router import REFUSAL, SURE, Router
 
 Chooser = Callable[[str], str | None]  # from a message to one desk
@@ -22,7 +23,7 @@ class Guess:
 
     @property
     def expected(self) -> list[str]:
-        return sorted({desk.lower() for desk in self.case.expected_workers or []})
+        return sorted({name_key(desk) for desk in self.case.expected_workers or []})
 
     @property
     def right(self) -> bool:

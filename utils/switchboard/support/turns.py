@@ -53,7 +53,7 @@ def screen(state: Turn, runtime: Runtime[Context]) -> dict[str, Any]:
         # Cut short, or every later checkpoint would hold it.
         update["messages"] = [HumanMessage(mask_cards(last.text[:MAX_MESSAGE]), id=last.id)]
     else:
-        masked = HumanMessage(mask_cards(last.text), id=last.id)
+        masked = HumanMessage(mask_cards(last.text.replace("\xa0", " ")), id=last.id)
         update["messages"] = [masked]
         update["remembered"] = memory.consult(
             [*state["messages"][:-1], masked], runtime.store, context.customer

@@ -16,7 +16,7 @@ ADDRESS = re.compile(r"[\w.!#$%&'*+/=^`{|}~-]+@[a-z0-9.-]+", re.ASCII)
 MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
 # Below any of these, all is history or signature. A line that starts with > may have an answer after it.
 THE_REST = re.compile(
-    r"^(-- ?$|-{3,} ?Original Message|_{10,}|From: .*\n(Sent|Date): |Sent from my )", re.M | re.I
+    r"^(--$|-{3,} ?Original Message|_{10,}|From: .*\n(Sent|Date): |Sent from my )", re.M | re.I
 )
 QUOTED = re.compile(r"^On .{0,200}\n?.{0,200}wrote:$|^>.*", re.MULTILINE)
 
@@ -70,7 +70,8 @@ def _new_text(mail: EmailMessage) -> str:
             block.insert(0, "\n")
             block.append("\n")
         text = re.sub(r"\s*\n\s*", "\n", page.get_text())
-    return " ".join(QUOTED.sub("", THE_REST.split(text.replace("\r\n", "\n"), maxsplit=1)[0]).split())
+    text = "\n".join(" ".join(line.split()) for line in text.splitlines())
+    return " ".join(QUOTED.sub("", THE_REST.split(text, maxsplit=1)[0]).split())
 
 
 def write(event: Inbound, text: str) -> tuple[str, list[str]]:

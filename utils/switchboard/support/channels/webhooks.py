@@ -23,13 +23,13 @@ def _one(read: Callable[[Any], Event], event: Any) -> Event:
         return read(event)
     except KeyError as error:
         return Skipped(f"it has no field {error}", malformed=True)
-    except (TypeError, AttributeError, ValueError):
-        return Skipped("a field holds the wrong kind of value", malformed=True)
+    except (TypeError, AttributeError, ValueError) as error:
+        return Skipped(f"a field holds the wrong kind of value ({error})", malformed=True)
 
 
 def _id(value: Any) -> str:
     if not isinstance(value, str | int) or not 0 < len(str(value)) <= 500 or not str(value).isprintable():
-        raise ValueError
+        raise ValueError(f"{value!r:.40} is not an id")
     return str(value)
 
 
