@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -76,9 +76,8 @@ class Retriever:
     def find(self, query: str, k: int = 1, threshold: float = MIN_RELEVANCE) -> list[Hit]:
         """Like `search`, but only chunks that bear on the question: none when the documents do not say."""
         hits = self.search(query, max(k, 3) if k > 0 else k)
-        return [
-            hit for hit in hits if _names_code(query, hit.page) or relevance(query, hit.page) >= threshold
-        ][:k]
+        relevant = _relevance_to(query)
+        return [hit for hit in hits if _names_code(query, hit.page) or relevant(hit.page) >= threshold][:k]
 
     def _fill(self, store: VectorStore) -> None:
         documents = [
@@ -117,8 +116,14 @@ def fuse(words: dict[int, float], meaning: dict[int, float]) -> dict[int, float]
 
 def relevance(query: str, chunk: Page) -> float:
     """The cosine of a question and a chunk. Unlike a rank, it can say that even the best chunk is poor."""
+    return _relevance_to(query)(chunk)
+
+
+def _relevance_to(query: str) -> Callable[[Page], float]:
+    """Embeds the question once, and only if a chunk is compared with it."""
     embeddings = get_embeddings()
-    return round(float(embeddings.matrix([_passage(chunk)])[0] @ embeddings.compute([query])[0]), DECIMALS)
+    asked = cache(lambda: embeddings.compute([query])[0])
+    return lambda chunk: round(float(embeddings.matrix([_passage(chunk)])[0] @ asked()), DECIMALS)
 
 
 def open_retriever(path: str | Path | None = None, mode: str = "hybrid") -> Retriever:
