@@ -11,8 +11,8 @@ KEY = "sk-real-0123456789"
     ("content", "cause"),
     [
         (f"OPENAI_API_KEY=\u201c{KEY}\u201d".encode(), "curly quotes"),
-        (f"OPENAI_API_KEY={KEY}".encode("utf-16"), "UTF-16"),
-        (f"OPENAI_API_KEY={KEY}".encode("utf-16-le"), "UTF-16"),
+        (f"OPENAI_API_KEY={KEY}".encode("utf-16"), "save it as UTF-8"),
+        (f"OPENAI_API_KEY={KEY}".encode("utf-16-le"), "save it as UTF-8"),
         (f"\n{KEY}".encode(), "line 2"),
     ],
 )
