@@ -22,7 +22,7 @@ from switchboard import settings
 from switchboard.models.embeddings import DEFAULT, DEFAULT_REVISION, get_embeddings
 
 VERSION = 1  # of the saved weights; raise it when the features change
-FIT = 20.0  # scikit-learn's C: higher trusts the examples more
+FIT = 20.0  # each example's weight: higher trusts the examples more
 NGRAM_WEIGHT = 0.7  # of each kind of n-gram, against 1 for the embedding
 NEARNESS = 0.05  # an example whose cosine is lower by this much has about a third of the vote
 ARRAYS = ("idf", "weights", "bias", "examples", "votes")
@@ -96,7 +96,9 @@ def train(examples: Examples) -> Classifier:
     features = sparse.hstack([ngrams, sparse.csr_array(vectors)], format="csr")
     # The problem has one best answer, so a tight tolerance gives every CPU the same weights.
     with threadpool_limits(1):  # at this size, threads spend longer waiting for each other than working
-        model = LogisticRegression(C=FIT, solver="newton-cg", tol=1e-7).fit(features, labels)
+        # The weight does the work of `C`, which scikit-learn 1.10 replaces with an `alpha` that 1.9 lacks.
+        model = LogisticRegression(solver="newton-cg", tol=1e-7)
+        model.fit(features, labels, sample_weight=np.full(len(labels), FIT))
     weights, bias = model.coef_.T, model.intercept_
     if len(model.classes_) == 2:  # scikit-learn then keeps only the second label's column
         weights, bias = np.hstack([0 * weights, weights]), np.hstack([0, bias])
