@@ -1,5 +1,5 @@
 import pytest
-from loopback import refusing
+from loopback import refusing, serve
 from switchboard import settings
 from switchboard.cli.main import main
 from switchboard.course.setup import kit
@@ -24,6 +24,21 @@ def test_a_rooms_client_replays_first_and_says_when_the_server_is_gone(monkeypat
         ).recorded
         with pytest.raises(SwitchboardError, match="check SWITCHBOARD_SERVER"):
             get_chat_model().invoke("Nobody recorded this.")
+
+
+def test_requests_with_the_same_long_instructions_wait_for_one_slot_and_short_ones_take_any(monkeypatch):
+    def slot(system, *turns):
+        with pytest.raises(SwitchboardError):
+            get_chat_model().invoke([("system", system), *turns])
+        return stub.requests[-1].json["id_slot"]
+
+    with serve(lambda request: (500, {"error": {}})) as stub:
+        monkeypatch.setenv("SWITCHBOARD_SERVER", stub.url)
+        monkeypatch.setenv("SWITCHBOARD_RECORDINGS", "off")
+        long = "Be brief. " * 200
+        assert slot("Be brief.", "Why? " * 500) == -1
+        assert slot(long, "Why?") == slot(long, "Hello", ("ai", "Hi"), "When?") >= 0
+        assert {slot(f"{number}. {long}", "Why?") for number in range(12)} == {0, 1, 2, 3}
 
 
 def test_a_kit_has_the_pins_of_the_platform_that_it_is_for():

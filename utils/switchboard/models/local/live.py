@@ -11,6 +11,7 @@ import httpx2
 from switchboard import settings
 from switchboard.models.failures import ModelFailure, ModelTimeout, ModelUnreachable
 from switchboard.models.local import bare_calls, engine
+from switchboard.models.local.slots import slot_for
 from switchboard.models.replay.recordings import Json, Reply
 from switchboard.models.spec import ModelSpec
 from switchboard.models.thoughts import ThoughtFilter, without_thoughts
@@ -72,11 +73,12 @@ def _generate(
 
 def _events(address: engine.Address, request: Json, timeout: float | None) -> Iterator[Json]:
     started = time.monotonic()
+    options = {"stream": True, "stream_options": {"include_usage": True}, "id_slot": slot_for(request)}
     try:
         with httpx2.stream(
             "POST",
             f"{address.url}/v1/chat/completions",
-            json=request | {"stream": True, "stream_options": {"include_usage": True}},
+            json=request | options,
             headers={"Authorization": f"Bearer {address.key}"},
             timeout=timeout,
             trust_env=False,  # a company proxy cannot reach our loopback

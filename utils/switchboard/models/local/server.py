@@ -18,7 +18,7 @@ from switchboard.models.local.engine import CONTEXT_TOKENS, EngineFiles
 # Earlier prompts kept ready, so that agents taking turns do not each read their instructions again.
 # With the weights and the context, this is what keeps the default model under 4 GB.
 PROMPT_CACHE_MIB = 950
-SLOT_MIB = 290  # what one more context takes. It holds a prompt ready too, so it comes out of that cache
+ROOM_CACHE_MIB = 450  # less, since each further slot takes 290 MiB
 WAITING_ROOM = 64  # requests that can queue at once
 
 
@@ -45,20 +45,20 @@ def start(
     params.kv_unified = False  # shared, the context would fill up and fail every request at once
     # llama.cpp rearranges 4-bit weights for the processor. Mapped from the file, they would be held twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
-    if not has_gpu():  # with one, llama.cpp moves as many layers to it as fit
-        params.flash_attn_type = (
-            xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
-        )  # slower on a CPU
-    params.cache_ram_mib = max(0, PROMPT_CACHE_MIB - SLOT_MIB * (slots - 1))
+    if not has_gpu():  # flash attention is slower on a CPU. A GPU gets as many layers as fit, unasked
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    params.cache_ram_mib = PROMPT_CACHE_MIB if slots == 1 else ROOM_CACHE_MIB
     params.endpoint_metrics = True
     params.endpoint_slots = False  # it would show one client what the others are doing
     params.prefill_assistant = False  # as on OpenAI, a closing assistant message gets a reply of its own
     params.chat_template = template
     # Replies mostly copy from the prompt, or repeat the frame of a tool call. Guessing the next few tokens
-    # from text already seen, and checking the guess in one pass, gives the same words sooner.
-    params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_MOD]
-    guess = params.speculative.ngram_mod
-    guess.n_match, guess.n_min, guess.n_max = 3, 1, 7
+    # from text already seen, and checking the guess in one pass, gives the same words sooner. With several
+    # slots that pass is full of other requests, and a wrong guess only delays them.
+    if slots == 1:
+        params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_MOD]
+        guess = params.speculative.ngram_mod
+        guess.n_match, guess.n_min, guess.n_max = 3, 1, 7
     if (cores := os.cpu_count() or 1) <= 4:  # llama.cpp's default leaves half of a small machine idle
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
     return xllamacpp.Server(params)
