@@ -24,6 +24,13 @@ def test_like_meanings_are_near_and_vectors_have_unit_length():
     assert np.linalg.norm(broken) == pytest.approx(1)
 
 
+def test_a_text_has_the_same_vector_alone_and_padded_in_a_batch():
+    texts = ["my bill", "word " * 600, *(f"page {number}" for number in range(20))]
+    together = get_embeddings().compute(texts)
+    assert together[:3] == pytest.approx(get_embeddings().compute(texts[:3]), abs=1e-5)
+    assert together[1] == pytest.approx(get_embeddings().compute(["word " * 700])[0], abs=1e-5)
+
+
 def test_a_document_is_embedded_once_and_order_is_kept(computed):
     assert get_embeddings().embed_documents(["ccc", "a", "ccc"]) == [[3, 1], [1, 1], [3, 1]]
     assert get_embeddings().embed_documents(["bb", "a"]) == [[2, 1], [1, 1]]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 from switchboard.errors import SwitchboardError
@@ -29,20 +30,22 @@ class Estimate(NamedTuple):
 
 def wilson_interval(successes: int, n: int) -> Estimate:
     """A pass rate. Unlike mean ± 2 standard errors, it does not claim certainty after 5 passes in 5."""
-    from scipy import stats
-
     _need_data(n)
-    low, high = stats.binomtest(successes, n).proportion_ci(CONFIDENCE, method="wilson")
-    return Estimate(successes / n, float(low), float(high), n)
+    if not 0 <= successes <= n:
+        raise SwitchboardError(f"There cannot be {successes} passes in {n}: give the passes first.")
+    return _wilson(successes / n, n)
 
 
 def mean_interval(values: Sequence[float]) -> Estimate:
     """The mean of a quantity such as seconds, by Student's t. One value alone gives an unbounded interval."""
-    from scipy import stats
+    from scipy.special import stdtrit  # the t quantile; scipy.stats takes a second to import
 
     _need_data(n := len(values))
     mean = math.fsum(values) / n
-    margin = float(stats.t.ppf((1 + CONFIDENCE) / 2, n - 1) * stats.sem(values)) if n > 1 else math.inf
+    if n == 1:
+        return Estimate(mean, -math.inf, math.inf, n)
+    variance = math.fsum((value - mean) ** 2 for value in values) / (n - 1)
+    margin = float(stdtrit(n - 1, (1 + CONFIDENCE) / 2)) * math.sqrt(variance / n)
     return Estimate(mean, mean - margin, mean + margin, n)
 
 
@@ -52,12 +55,13 @@ def score_interval(values: Sequence[float]) -> Estimate:
     Scores between the ends vary less than passes and fails with the same mean, so for them it errs on the
     wide side. Student's t errs the other way: a few scores that happen to agree give it no width at all.
     """
-    from scipy import stats
-
     _need_data(n := len(values))
-    mean = math.fsum(values) / n
+    return _wilson(math.fsum(values) / n, n)
+
+
+def _wilson(mean: float, n: int) -> Estimate:
     # Written out because SciPy's version takes whole numbers of successes only.
-    pull = float(stats.norm.ppf((1 + CONFIDENCE) / 2)) ** 2 / n
+    pull = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / n
     centre = (mean + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
     return Estimate(mean, min(mean, max(0.0, centre - margin)), max(mean, min(1.0, centre + margin)), n)

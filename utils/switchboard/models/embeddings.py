@@ -1,16 +1,12 @@
 """Sentence embeddings on the CPU. The model loads on first use, and a document is embedded only once."""
 
 import hashlib
-import json
-import os
 import re
 import sqlite3
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from filelock import FileLock
@@ -19,16 +15,13 @@ from langchain_core.embeddings import Embeddings
 from switchboard import settings
 from switchboard.errors import SwitchboardError
 from switchboard.files import copy_if_absent
-from switchboard.models import encoder, hub, mpnet
-
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime reads this as it is imported
+from switchboard.models import encoder, hub, mpnet, onnx_model
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 # Pinned, because retrieved text goes into recorded prompts.
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "onnx/model.onnx")
 VECTORS_FILE = "vectors-v1.sqlite"
-BATCH = 16  # texts; small, to bound the memory that one run of the model takes
+FEW = 8  # texts: as many as a message and its clauses, which each step of a turn asks about again
 SAVE_EVERY = 256  # texts; an interrupted run keeps what it had done
 
 _loading = threading.Lock()
@@ -70,17 +63,10 @@ class LocalEmbeddings(Embeddings):
         return np.array([np.frombuffer(saved[key], dtype=np.float32) for key in keys], dtype=np.float32)
 
     def compute(self, texts: list[str]) -> np.ndarray:
-        """Run the model, without the cache. Text past its limit (512 tokens by default) is ignored."""
-        with _loading:
-            model = _load(self.name)
-        # The tokenizer rejects half a surrogate pair, which a cut-off emoji leaves behind.
-        clean = [text.encode(errors="replace").decode() for text in texts]
-        if isinstance(model, mpnet.MPNet):
-            return model.embed(clean)
-        batches = [clean[start : start + BATCH] for start in range(0, len(clean), BATCH)]
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-            done = pool.map(lambda batch: list(model.embed(batch)), batches)
-            return np.array([vector for batch in done for vector in batch], dtype=np.float32)
+        """Run the model, and keep nothing on disk. Text past its limit (512 tokens by default) is ignored."""
+        if len(texts) <= FEW:
+            return np.array([_remembered(self.name, text) for text in texts], dtype=np.float32)
+        return _embed(self.name, texts)
 
 
 def get_embeddings(name: str = DEFAULT) -> LocalEmbeddings:
@@ -97,7 +83,9 @@ def prepare_embeddings(name: str = DEFAULT) -> Path:
             name, encoder.FILES, _folder(name), None, f"the embedding model {name} (440 MB)"
         )
     size, revision = (" (90 MB)", DEFAULT_REVISION) if name == DEFAULT else ("", None)
-    return hub.download_once(name, FILES, _folder(name), revision, f"the embedding model {name}{size}")
+    return hub.download_once(
+        name, onnx_model.FILES, _folder(name), revision, f"the embedding model {name}{size}"
+    )
 
 
 def _folder(name: str) -> Path:
@@ -119,18 +107,19 @@ def _cached_vectors(name: str) -> Path:
     return path
 
 
-@cache
-def _load(name: str) -> Any:
-    if name == mpnet.NAME:
-        return mpnet.MPNet(prepare_embeddings(name), mpnet.MAX_TOKENS)
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
+@lru_cache(maxsize=256)
+def _remembered(name: str, text: str) -> np.ndarray:
+    return _embed(name, [text])[0]
 
+
+def _embed(name: str, texts: list[str]) -> np.ndarray:
+    with _loading:
+        model = _load(name)
+    # The tokenizer rejects half a surrogate pair, which a cut-off emoji leaves behind.
+    return model.embed([text.encode(errors="replace").decode() for text in texts])
+
+
+@cache
+def _load(name: str) -> mpnet.MPNet | onnx_model.OnnxModel:
     folder = prepare_embeddings(name)
-    alias = f"switchboard/{name}"  # fastembed refuses a name that it already lists
-    if all(known["model"] != alias for known in TextEmbedding.list_supported_models()):
-        size = json.loads((folder / "config.json").read_text(encoding="utf-8"))["hidden_size"]
-        TextEmbedding.add_custom_model(alias, PoolingType.MEAN, True, ModelSource(hf=name), size)
-    # ONNX Runtime's own threads spin while they wait, which fights the language model for the cores. So each
-    # run takes one thread, and `compute` runs batches side by side.
-    return TextEmbedding(alias, str(folder), threads=1, cuda=False, specific_model_path=str(folder))
+    return mpnet.MPNet(folder, mpnet.MAX_TOKENS) if name == mpnet.NAME else onnx_model.OnnxModel(folder)

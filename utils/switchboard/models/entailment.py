@@ -3,7 +3,7 @@
 It is a six-layer RoBERTa.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +50,7 @@ class _Roberta(Encoder):
 _load = cache(_Roberta)
 
 
+@lru_cache(maxsize=256)
 def relation(source: str, claim: str) -> Relation:
     """How a claim stands to a source. The two together are cut to 512 tokens."""
     from threadpoolctl import threadpool_limits

@@ -45,5 +45,7 @@ def ask(args: Namespace) -> Result:
         notes.append(
             f"A person holds this thread. To hand it back: switchboard handovers back {ticket}{app_flag(args)}"
         )
-    desks = ", ".join(run.workers) or "none"
-    return run_result(run, *notes, f"Status: {run.status}. Desks: {desks}. To carry on: --thread {thread}")
+    notes.append(
+        f"Status: {run.status}. Specialists: {', '.join(run.workers) or 'none'}. To carry on: --thread {thread}"
+    )
+    return run_result(run, *notes)

@@ -2,25 +2,28 @@
 
 import inspect
 from copy import deepcopy
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.types import Command
-from mcp.server.fastmcp import FastMCP
-from mcp.shared.memory import create_connected_server_and_client_session as connect
-from mcp.types import Tool, ToolAnnotations
 
 from switchboard.course.labs.checks import NotYet, exercise, expect, show
 from switchboard.course.labs.checks.common import must_say
 from switchboard.models import ScriptedModel, calls, scripted, together
 
+if TYPE_CHECKING:  # slow to import, and `progress` lists every lab's exercises
+    from mcp.server.fastmcp import FastMCP
+    from mcp.types import Tool
+
 THREAD = {"configurable": {"thread_id": "check"}}
 
 
-async def _send(server: FastMCP, name: str, args: dict[str, Any]) -> tuple[bool, str]:
+async def _send(server: "FastMCP", name: str, args: dict[str, Any]) -> tuple[bool, str]:
     """Judge the result outside the session, which would wrap `NotYet` in an exception group."""
+    from mcp.shared.memory import create_connected_server_and_client_session as connect
+
     async with connect(server) as session:
         result = await session.call_tool(name, args)
     return result.isError, " ".join(part.text for part in result.content if part.type == "text")
@@ -29,6 +32,8 @@ async def _send(server: FastMCP, name: str, args: dict[str, Any]) -> tuple[bool,
 @exercise
 async def build_warehouse(answer: Any) -> None:
     """A server with `count_stock` and `reserve`, where a bad request is an error and changes nothing."""
+    from mcp.server.fastmcp import FastMCP
+
     stock = {"kettle": 7, "blanket": 2}
     server = answer(stock)
     if not isinstance(server, FastMCP):
@@ -93,7 +98,11 @@ async def for_customer(answer: Any) -> None:
                 expect(f"{given}, called with `{args}`", expected, await tool.ainvoke(args))
 
 
-def _listed(name: str, description: str = "Look it up.", order: str = "Its id.", reads: bool = True) -> Tool:
+def _listed(
+    name: str, description: str = "Look it up.", order: str = "Its id.", reads: bool = True
+) -> "Tool":
+    from mcp.types import Tool, ToolAnnotations
+
     schema = {"type": "object", "properties": {"order": {"type": "string", "description": order}}}
     hints = ToolAnnotations(readOnlyHint=reads)
     return Tool(name=name, description=description, inputSchema=schema, annotations=hints)
@@ -114,7 +123,10 @@ def changed_tools(answer: Any) -> None:
         expect(given, expected, answer([_listed("find"), _listed("track")], listing))
 
 
-def _server(name: str, ran: list[str]) -> FastMCP:
+def _server(name: str, ran: list[str]) -> "FastMCP":
+    from mcp.server.fastmcp import FastMCP
+    from mcp.types import ToolAnnotations
+
     server = FastMCP(name, log_level="WARNING")
 
     @server.tool(description=f"Find an order at {name}.")
