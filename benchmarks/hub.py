@@ -124,6 +124,8 @@ def main(stack: ExitStack) -> None:
 
     environment = os.environ | {"SWITCHBOARD_SERVER_KEY": secrets.token_hex()}
     launch(stack, [str(BIN / "switchboard"), "serve-model", f"--port={model}"], model, folder, environment)
+    while requests.get(f"http://127.0.0.1:{model}/health", proxies={"http": ""}).status_code == 503:  # loading
+        time.sleep(1)
     command = [
         str(BIN / "jupyterhub"),
         f"--config={settings.data_dir() / 'classroom' / 'jupyterhub_config.py'}",

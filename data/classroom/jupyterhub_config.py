@@ -31,4 +31,6 @@ c.Spawner.env_keep = [
     "HTTPS_PROXY",
     "NO_PROXY",
     "SSL_CERT_FILE",
+    "HF_ENDPOINT",
+    *(name for name in os.environ if name.startswith("HF_HUB_") and "CACHE" not in name),
 ]

@@ -26,6 +26,15 @@ def test_a_rooms_client_replays_first_and_says_when_the_server_is_gone(monkeypat
             get_chat_model().invoke("Nobody recorded this.")
 
 
+def test_a_shared_model_that_is_still_loading_is_to_be_waited_for(monkeypatch):
+    loading = {"error": {"code": 503, "message": "Loading model", "type": "unavailable_error"}}
+    with serve(lambda request: (503, loading)) as stub:
+        monkeypatch.setenv("SWITCHBOARD_SERVER", stub.url)
+        monkeypatch.setenv("SWITCHBOARD_RECORDINGS", "off")
+        with pytest.raises(SwitchboardError, match="still loading: run this again"):
+            get_chat_model().invoke("Hello?")
+
+
 def test_requests_with_the_same_long_instructions_wait_for_one_slot_and_short_ones_take_any(monkeypatch):
     def slot(system, *turns):
         with pytest.raises(SwitchboardError):

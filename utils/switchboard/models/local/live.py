@@ -114,6 +114,8 @@ def _stopped() -> ModelUnreachable:
 
 
 def _refusal(error: Json) -> ModelFailure:
+    if error.get("type") == "unavailable_error":
+        return ModelUnreachable("The shared model is still loading: run this again in a minute.")
     if error.get("type") == "exceed_context_size_error":
         return ModelFailure(
             f"The prompt is longer than the {engine.CONTEXT_TOKENS} tokens the local model is given: "
