@@ -124,7 +124,9 @@ def main(stack: ExitStack) -> None:
 
     environment = os.environ | {"SWITCHBOARD_SERVER_KEY": secrets.token_hex()}
     launch(stack, [str(BIN / "switchboard"), "serve-model", f"--port={model}"], model, folder, environment)
-    while requests.get(f"http://127.0.0.1:{model}/health", proxies={"http": ""}).status_code == 503:  # loading
+    while (
+        requests.get(f"http://127.0.0.1:{model}/health", proxies={"http": ""}).status_code == 503
+    ):  # loading
         time.sleep(1)
     command = [
         str(BIN / "jupyterhub"),

@@ -1,6 +1,6 @@
 """How long things take to start, each as a ratio to something measured in the same run.
 
-`python benchmarks/starting.py commands` and `lessons` compare with importing LangChain.
+`python benchmarks/starting.py commands` compares with importing LangChain.
 `python benchmarks/starting.py install COMMIT` compares this commit with that one, each from a clone and empty
 caches to a first replayed answer. It downloads every package twice.
 """
@@ -14,8 +14,7 @@ import time
 from pathlib import Path
 
 from switchboard import settings
-from switchboard.course.authoring import kernels, notebook_files
-from switchboard.course.setup.folders import course_notebooks
+from switchboard.course.authoring import kernels
 
 IMPORT = [sys.executable, "-c", "import langchain.agents, langchain_openai"]
 SCRIPT = str(Path(sys.executable).with_name("switchboard"))
@@ -39,19 +38,6 @@ def commands(home: Path) -> None:
         print(f"{name:15} {median:5.2f} s  {median / medians[0]:.2f}")
 
 
-def lessons(home: Path) -> None:
-    imports, replays = [], []
-    for path in course_notebooks("notebooks"):
-        environment = kernels.newcomer_environment(home / path.stem)
-        imports.append(seconds(IMPORT, environment))
-        lesson, start = notebook_files.read(path), time.perf_counter()
-        kernels.execute(lesson, path.parent, environment)
-        replays.append(time.perf_counter() - start)
-        print(f"{path.stem:26} {replays[-1]:5.1f} s", flush=True)
-    mean, importing = statistics.fmean(replays), statistics.median(imports)
-    print(f"The mean is {mean:.1f} s, and the import takes {importing:.1f} s: {mean / importing:.2f}")
-
-
 def install(home: Path, earlier: str) -> None:
     took = []
     for number, commit in enumerate(["HEAD", earlier]):
@@ -69,7 +55,7 @@ def install(home: Path, earlier: str) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (commands, lessons, install)}
+    parts = {part.__name__: part for part in (commands, install)}
     if not sys.argv[1:] or sys.argv[1] not in parts:
         sys.exit(__doc__)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

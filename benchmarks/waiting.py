@@ -36,9 +36,9 @@ def replay(path: Path) -> tuple[float, list[float], float]:
     return seconds, cells, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def help_seconds() -> float:
+def seconds_of(*arguments: str) -> float:
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "switchboard", "--help"], stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - start
 
 
@@ -48,15 +48,20 @@ def main() -> None:
     names = parser.parse_args().lessons
     lessons = [path for path in folders.course_notebooks("notebooks") if path.stem[0].isdigit()]
     print(f"{'lesson':<20}{'seconds':>8}{'first cell':>12}{'peak MB':>9}  slowest code cells")
-    total = 0.0
+    replays, imports = [], []
     for path in folders.choose(names, lessons) if names else lessons:
         seconds, cells, peak = replay(path)
-        total += seconds
+        replays.append(seconds)
+        imports.append(seconds_of("-c", "import langchain.agents, langchain_openai"))
         slowest = sorted(enumerate(cells, 1), key=lambda pair: -pair[1])[:3]
         named = ", ".join(f"{number}: {length:.1f} s" for number, length in slowest)
         print(f"{path.stem:<20}{seconds:>8.1f}{cells[0]:>12.1f}{peak:>9.0f}  {named}", flush=True)
-    print(f"{'together':<20}{total:>8.1f}")
-    print(f"switchboard --help: {statistics.median(help_seconds() for _ in range(9)):.2f} s, the median of 9")
+    mean, importing = statistics.fmean(replays), statistics.median(imports)
+    print(
+        f"The mean is {mean:.1f} s, and importing LangChain takes {importing:.1f} s: {mean / importing:.2f}"
+    )
+    helps = [seconds_of("-m", "switchboard", "--help") for _ in range(9)]
+    print(f"switchboard --help: {statistics.median(helps):.2f} s, the median of 9")
 
 
 if __name__ == "__main__":

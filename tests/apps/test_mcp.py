@@ -20,7 +20,7 @@ from switchboard.support import mcp_tools
 from switchboard.support.agents.mcp import Server
 from switchboard.support.agents.tools import from_context, wait_for
 from switchboard.support.approvals import ledger
-from switchboard.support.approvals.ledger import UNKNOWN
+from switchboard.support.approvals.unfinished import UNKNOWN
 
 SERVER = Path(__file__).with_name("orders_server.py")
 

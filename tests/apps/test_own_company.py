@@ -8,7 +8,7 @@ from switchboard.errors import SwitchboardError
 from switchboard.models import calls, scripted
 from switchboard.support import DESIGNS, ROUTED, Action, App, Context, Desk, Records, Service, build_design
 from switchboard.support.approvals.actions import new_proposal
-from switchboard.support.approvals.ledger import UNKNOWN
+from switchboard.support.approvals.unfinished import UNKNOWN
 from switchboard.tracing import trace
 
 

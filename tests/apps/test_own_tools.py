@@ -13,7 +13,7 @@ from switchboard.errors import SwitchboardError
 from switchboard.models import calls, scripted
 from switchboard.support import App, Context, Desk, Records, build_design, build_specialist
 from switchboard.support.agents.tools import from_context
-from switchboard.support.approvals.ledger import UNKNOWN
+from switchboard.support.approvals.unfinished import UNKNOWN
 from switchboard.tracing import trace
 
 FORGED = calls("refund", amount=5, customer="eve", idempotency_key="forged")

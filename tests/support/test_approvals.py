@@ -13,7 +13,8 @@ from switchboard.models import calls, scripted
 from switchboard.support import DESIGNS, Approvals, Context, Decision, Storage, build_design
 from switchboard.support.approvals.actions import new_proposal
 from switchboard.support.approvals.ledger import settle
-from switchboard.support.approvals.review import build_review, review_thread
+from switchboard.support.approvals.review import build_review
+from switchboard.support.approvals.unfinished import review_thread
 from switchboard.support.approvals.withdrawals import withdraw
 from switchboard.tracing import atrace, trace
 

@@ -38,6 +38,19 @@ class Replies:
     )
 
 
+class Later(Sequence["Desk"]):
+    """Specialists that are built when first needed, so that a command which only reads the records starts sooner."""
+
+    def __init__(self, build: Callable[[], Sequence["Desk"]]) -> None:
+        self.built = cache(build)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.built()[index]
+
+    def __len__(self) -> int:
+        return len(self.built())
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class App:
     """Only the company's name and its specialists are required. docs/your-own-domain.md explains each field."""
@@ -64,8 +77,6 @@ class App:
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not re.search(r"\w", self.name):
             raise SwitchboardError('An app needs its company\'s name first: write App("Name", [Desk(...)]).')
-        if not self.specialists or not all(hasattr(desk, "routines") for desk in self.specialists):
-            raise SwitchboardError(f"{self.name} needs a list of specialists: give at least one `Desk`.")
         for name in ("examples", "documents", "cases", "records"):
             if isinstance(value := getattr(self, name), str | Path):
                 object.__setattr__(self, name, path := Path(value).expanduser().resolve())
@@ -73,6 +84,12 @@ class App:
                     raise SwitchboardError(f"{self.name}'s {name} are not at {path}: fix the path.")
         if isinstance(self.needs_approval, str):
             object.__setattr__(self, "needs_approval", [self.needs_approval])
+        if self.needs_approval or not isinstance(self.specialists, Later):
+            self._check_specialists()
+
+    def _check_specialists(self) -> None:
+        if not self.specialists or not all(hasattr(desk, "routines") for desk in self.specialists):
+            raise SwitchboardError(f"{self.name} needs a list of specialists: give at least one `Desk`.")
         # A misspelt name would leave the tool running with no approval.
         tools = sorted({tool.name for desk in self.specialists for tool in desk.tools})
         if unknown := sorted(set(self.needs_approval) - set(tools)):

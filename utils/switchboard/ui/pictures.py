@@ -50,7 +50,8 @@ class Picture:
 
         full, small = io.BytesIO(), io.BytesIO()
         # Opaque white, so that dark text stays legible in a dark theme.
-        figure.savefig(full, format="png", dpi=DPI, facecolor="white", bbox_inches="tight", pad_inches=0.12)
+        # A TIFF, because it is read straight back and compressing it would be wasted.
+        figure.savefig(full, format="tiff", dpi=DPI, facecolor="white", bbox_inches="tight", pad_inches=0.12)
         image = Image.open(full).convert("RGB")
         # Saved notebooks hold their pictures, and a palette makes them a third of the size.
         image.quantize(128, Image.Quantize.MAXCOVERAGE).save(small, format="png", optimize=True)

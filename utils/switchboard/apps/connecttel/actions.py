@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from switchboard.apps.connecttel.disputes import build_disputes, dispute_thread
 from switchboard.apps.connecttel.policy import NEXT_FIRST
 from switchboard.apps.connecttel.proposals import check_plan_change, check_refund, plans_in
 from switchboard.apps.connecttel.queries import CarrierRecords
@@ -66,6 +65,8 @@ def _file(records: CarrierRecords, customer: str, args: Args) -> str:
 
 
 def _dispute(proposal: Proposal, model: Any, checkpointer: Any) -> tuple[Any, Any, dict[str, Any]]:
+    from switchboard.apps.connecttel.disputes import build_disputes, dispute_thread
+
     chargeback = str(proposal.args["chargeback"])
     return build_disputes(model, checkpointer), dispute_thread(chargeback), {"chargeback": chargeback}
 

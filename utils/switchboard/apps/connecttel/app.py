@@ -1,18 +1,28 @@
 """ConnectTel, as one value."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from switchboard import settings
 from switchboard.apps.connecttel.actions import ACTIONS
-from switchboard.apps.connecttel.desks import connecttel_desks
 from switchboard.apps.connecttel.effects import effects_on
 from switchboard.apps.connecttel.prompts import load_prompt
 from switchboard.apps.connecttel.queries import CarrierRecords
-from switchboard.support import App
+from switchboard.support.app import App, Later
+
+if TYPE_CHECKING:
+    from switchboard.support import Desk
+
+
+def _specialists() -> list["Desk"]:
+    from switchboard.apps.connecttel.desks import connecttel_desks
+
+    return connecttel_desks()
+
 
 app = App(
     "ConnectTel",
-    connecttel_desks(),
+    Later(_specialists),
     examples=settings.data_dir() / "router",
     documents=settings.data_dir() / "knowledge",
     actions=ACTIONS,

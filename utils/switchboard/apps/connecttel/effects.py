@@ -1,12 +1,17 @@
 """What a run did to ConnectTel's records, in the words that cases use."""
 
+from typing import TYPE_CHECKING
+
 from switchboard.apps.connecttel.queries import records_of
-from switchboard.support import Context, Records
+from switchboard.support import Records
 from switchboard.support.formatting import dollars
 from switchboard.support.storage.rows import CUSTOMER
 
+if TYPE_CHECKING:
+    from switchboard.support import Context
 
-def effects_on(context: Context) -> list[str]:
+
+def effects_on(context: "Context") -> list[str]:
     """What has happened to a fresh copy of the records, such as "unlock" or "refund CH-1011 $45".
 
     That refund is only proposed. Once it is made there is also "paid CH-1011 $45".

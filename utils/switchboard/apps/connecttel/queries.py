@@ -1,7 +1,7 @@
 """The queries on ConnectTel's own tables, in SQL that is not particular to SQLite."""
 
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from switchboard.apps.connecttel.policy import NEXT_FIRST, TODAY
 from switchboard.apps.connecttel.rows import (
@@ -15,7 +15,10 @@ from switchboard.apps.connecttel.rows import (
     Usage,
 )
 from switchboard.errors import SwitchboardError
-from switchboard.support import Context, Records
+from switchboard.support import Records
+
+if TYPE_CHECKING:
+    from switchboard.support import Context
 
 SERVICES = ("mobile", "internet", "tv")
 EVIDENCE = {
@@ -133,7 +136,7 @@ class CarrierRecords(Records):
         return [dict(row) for row in self.query(EVIDENCE[source], customer)]
 
 
-def records_of(context: Context) -> CarrierRecords:
+def records_of(context: "Context") -> CarrierRecords:
     if not isinstance(context.records, CarrierRecords):
         raise SwitchboardError("ConnectTel's tools need ConnectTel's records: choose the app connecttel.")
     return context.records

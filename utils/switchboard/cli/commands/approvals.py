@@ -12,6 +12,7 @@ from switchboard.cli.output import Result, one_line
 from switchboard.errors import SwitchboardError
 
 if TYPE_CHECKING:
+    from switchboard.support import Storage
     from switchboard.support.approvals.deciding import Approvals, Receipt
 
 EDITS = {"amount": float, "plan": str, "response": str}
@@ -43,29 +44,36 @@ def register(commands: Commands) -> None:
     rejecting.add_argument("--reason", default="No reason was given.")
 
 
-def _open() -> "Approvals":
+def _open(storage: "Storage | None" = None) -> "Approvals":
     from switchboard.support import Approvals, Storage
 
-    storage = Storage.open()
+    storage = storage or Storage.open()
     return Approvals(storage.records, storage.checkpointer)
 
 
 def show_pending(args: Namespace) -> Result:
-    approvals, lines, rows = _open(), [], []
-    for proposal in approvals.pending():
-        note = approvals.cut_short(proposal)
+    from switchboard.support import Storage
+    from switchboard.support.approvals.unfinished import in_doubt, untouched
+
+    storage, lines, rows = Storage.open(), [], []
+    for proposal in storage.records.proposals(status="pending"):
+        note = "" if untouched(storage.checkpointer, proposal.id) else _open(storage).cut_short(proposal)
         lines.append(f"{proposal.id}  {proposal.customer}  {one_line(proposal.summary)}")
         lines += [
             indent(text, "    ") for text in (str(proposal.args.get("response", "")), one_line(note)) if text
         ]
         rows.append(asdict(proposal) | ({"cut_short": note} if note else {}))
     lines = lines or ["Nothing is waiting."]
-    lines += [f"{entry.proposal} is approved, and its outcome is unknown." for entry in approvals.in_doubt()]
+    lines += [
+        f"{entry.proposal} is approved, and its outcome is unknown." for entry in in_doubt(storage.records)
+    ]
     return Result("\n".join(lines), rows)
 
 
 def show_ledger(args: Namespace) -> Result:
-    entries = _open().records.ledger()
+    from switchboard.support import Storage
+
+    entries = Storage.open().records.ledger()
     lines = [
         f"{e.decided_at[:19]}  {e.proposal}  "
         + one_line(f"{e.decision} by {e.reviewer}. {e.result} {e.reason}")

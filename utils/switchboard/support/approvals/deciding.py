@@ -11,9 +11,10 @@ from langgraph.types import Command, StateSnapshot
 from pydantic import ValidationError
 
 from switchboard.errors import SwitchboardError
-from switchboard.support.approvals.ledger import UNKNOWN, Decision, carry_out, settle, what_would_run
+from switchboard.support.approvals.ledger import Decision, carry_out, settle, what_would_run
 from switchboard.support.approvals.outcomes import note_origin, origin_of, tell_outcomes
-from switchboard.support.approvals.review import build_review, review_thread
+from switchboard.support.approvals.review import build_review
+from switchboard.support.approvals.unfinished import UNKNOWN, in_doubt, review_thread
 from switchboard.support.context import Context, Graph
 from switchboard.support.storage.records import AGAIN, Records
 from switchboard.support.storage.rows import CUSTOMER, Entry, Proposal
@@ -48,7 +49,7 @@ class Approvals:
 
     def in_doubt(self) -> list[Entry]:
         """Approvals whose action timed out or was cut short, so that nobody knows whether it happened."""
-        return [entry for entry in self.records.ledger() if entry.result == UNKNOWN]
+        return in_doubt(self.records)
 
     def cut_short(self, proposal: Proposal) -> str:
         """A sentence on a decision that a process died carrying out, before it had any effect. Blank if none."""

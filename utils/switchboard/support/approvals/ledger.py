@@ -16,11 +16,11 @@ from switchboard import settings
 from switchboard.errors import SwitchboardError, Unavailable
 from switchboard.support.approvals.actions import Action
 from switchboard.support.approvals.guarded import action_for
+from switchboard.support.approvals.unfinished import UNKNOWN
 from switchboard.support.formatting import listed
 from switchboard.support.storage.records import Records
 from switchboard.support.storage.rows import Entry, Proposal
 
-UNKNOWN = "Approved, outcome unknown: check the other system before you do it again."
 LARGEST = 1e15  # past this, a float loses whole units and arithmetic on it may overflow
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from switchboard.support.approvals.ledger import UNKNOWN
+from switchboard.support.approvals.unfinished import UNKNOWN
 from switchboard.support.conversation.threads import Thread
 from switchboard.support.storage.records import Records
 from switchboard.support.storage.rows import CUSTOMER, Proposal

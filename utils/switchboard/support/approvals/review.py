@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
@@ -20,6 +19,7 @@ from typing_extensions import (
 
 from switchboard.errors import SwitchboardError, Unavailable
 from switchboard.support.approvals.ledger import Decision, settle
+from switchboard.support.approvals.unfinished import review_thread
 from switchboard.support.context import Builder, Context, Graph
 
 
@@ -53,10 +53,6 @@ def build_review(checkpointer: Checkpointer) -> Graph:
         "apply", lambda state: "review" if state["problem"] else END, ["review", END]
     )
     return builder.compile(checkpointer)
-
-
-def review_thread(proposal_id: str) -> RunnableConfig:
-    return {"configurable": {"thread_id": f"review/{proposal_id}"}}
 
 
 def open_review(graph: Graph, context: Context, proposal_id: str) -> None:
