@@ -52,13 +52,6 @@ def start(
     params.endpoint_slots = False  # it would show one client what the others are doing
     params.prefill_assistant = False  # as on OpenAI, a closing assistant message gets a reply of its own
     params.chat_template = template
-    # Replies mostly copy from the prompt, or repeat the frame of a tool call. Guessing the next few tokens
-    # from text already seen, and checking the guess in one pass, gives the same words sooner. With several
-    # slots that pass is full of other requests, and a wrong guess only delays them.
-    if slots == 1:
-        params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_MOD]
-        guess = params.speculative.ngram_mod
-        guess.n_match, guess.n_min, guess.n_max = 3, 1, 7
     if (cores := os.cpu_count() or 1) <= 4:  # llama.cpp's default leaves half of a small machine idle
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
     return xllamacpp.Server(params)
