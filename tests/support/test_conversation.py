@@ -8,6 +8,7 @@ from switchboard.apps.connecttel.desks import connecttel_desks
 from switchboard.models import get_chat_model, scripted
 from switchboard.scoreboard.facts import effects_on
 from switchboard.support import Approvals, Context, Desk, Service, build_design
+from switchboard.support.agents.looking_up import IN_DOUBT, NOT_COVERED
 from switchboard.support.routing.router import Router
 from switchboard.tracing import trace
 
@@ -183,14 +184,19 @@ def test_the_outcome_of_a_request_is_told_with_its_reason():
 @pytest.mark.parametrize(
     ("title", "start", "offers"),
     [
-        ("none", "I do not know:", True),
-        ("Error E-204", "I do not know for", True),
+        ("none", f"{IN_DOUBT}\n\nError E-417", True),
+        ("Error E-204", f"{IN_DOUBT}\n\nError E-417", True),
         ("Error E-417", "TV error", False),
     ],
 )
 def test_a_page_is_the_answer_only_if_the_model_and_the_search_agree(title, start, offers):
     answer = Chat("C009").say("What does TV error E-417 mean?", "English: error E-417 => guide", title).answer
     assert (answer.startswith(start), "get a person" in answer) == (True, offers)
+
+
+def test_a_page_that_the_model_turns_down_is_not_quoted_unless_it_is_close():
+    answer = Chat("C009").say("Can I rent a van from you?", "English: van rental => guide", "none").answer
+    assert answer.startswith(NOT_COVERED)
 
 
 def test_no_signal_at_home_is_about_the_mobile():

@@ -19,14 +19,16 @@ Source = dict[str, str]  # a page's id, title and text
 def answer_from(reader: Reader, question: str, pages: Sequence[Source]) -> dict[str, Any]:
     """A finding in a page's own words, to which a small model would add steps. `pages` come best first.
 
-    It is given as the answer only if the model and the search agree on it. Otherwise it is marked as a guess.
+    It is given as the answer only if the model and the search agree on it. Otherwise it is marked as a guess, and the
+    search's page leads: where they differ, a small model is the one that is more often wrong.
     """
     picked, first = _pick(reader, question, pages), pages[0]
-    if picked is None:
+    close = relevance(question, Page(first["id"], first["title"], first["text"])) >= CLOSE
+    if picked is None and not close:
         return {"reply": NOT_COVERED, "unknown": True}
-    if picked == first and relevance(question, Page(first["id"], first["title"], first["text"])) >= CLOSE:
+    if picked == first and close:
         return {"reply": first["text"], "sources": [first]}
-    guesses = [picked, first][: 1 + (picked != first)]
+    guesses = [first] if picked in (None, first) else [first, picked]
     quoted = [f"{page['title']}: {page['text']}" for page in guesses]
     return {"reply": "\n\n".join([IN_DOUBT, *quoted]), "sources": guesses, "unknown": True}
 
