@@ -14,7 +14,7 @@ from switchboard.errors import SwitchboardError
 from switchboard.support.approvals.ledger import Decision, carry_out, settle, what_would_run
 from switchboard.support.approvals.outcomes import note_origin, origin_of, tell_outcomes
 from switchboard.support.approvals.review import build_review
-from switchboard.support.approvals.unfinished import UNKNOWN, in_doubt, review_thread
+from switchboard.support.approvals.unfinished import in_doubt, review_thread
 from switchboard.support.context import Context, Graph
 from switchboard.support.storage.records import AGAIN, Records
 from switchboard.support.storage.rows import CUSTOMER, Entry, Proposal
@@ -65,7 +65,7 @@ class Approvals:
         """Run an action whose outcome is unknown once more, with the same idempotency key."""
         found = self.records.proposal(proposal)
         with self.records.lock(found.id):
-            entries = [entry for entry in self.records.ledger(found.id) if entry.result == UNKNOWN]
+            entries = in_doubt(self.records, found.id)
             if not entries:
                 raise SwitchboardError(
                     f"The outcome of {found.id} is not in doubt: there is nothing to retry."

@@ -20,5 +20,5 @@ def untouched(checkpointer: BaseCheckpointSaver, proposal_id: str) -> bool:
     return saved is not None and {channel for _, channel, _ in saved.pending_writes or []} == {INTERRUPT}
 
 
-def in_doubt(records: Records) -> list[Entry]:
-    return [entry for entry in records.ledger() if entry.result == UNKNOWN]
+def in_doubt(records: Records, proposal_id: str | None = None) -> list[Entry]:
+    return [entry for entry in records.ledger(proposal_id) if entry.result == UNKNOWN]
