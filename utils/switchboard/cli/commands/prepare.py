@@ -16,6 +16,9 @@ def register(commands: Commands) -> None:
         "--kit", type=Path, metavar="DIR", help="also pack the models and wheels, for a workshop"
     )
     where.add_argument("--from-kit", type=Path, metavar="DIR", help="take the models from a kit")
+    where.add_argument(
+        "--compile", action="store_true", help="only build the engine for this processor, to make it faster"
+    )
     parser.add_argument(
         "--platform",
         action="append",
@@ -28,10 +31,14 @@ def register(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> Result:
     from switchboard.course.setup import kit
     from switchboard.models import embeddings, entailment
+    from switchboard.models.local.compiling import compile_engine
     from switchboard.models.local.weights import prepare_model
     from switchboard.models.spec import Role, model_spec
     from switchboard.support import current_app
 
+    if args.compile:
+        compile_engine()
+        return Result("The engine is compiled. One that is running must be restarted.", {"compiled": True})
     if args.from_kit:
         copied = kit.unpack_models(args.from_kit.expanduser())
         return Result(f"Files copied from the kit: {copied}.", {"copied": copied})
