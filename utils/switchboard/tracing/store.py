@@ -85,13 +85,13 @@ def _outline(span: Span) -> dict[str, object]:
     return {name: value for name, value in vars(span).items() if value != unused[name]}
 
 
-def save_score(run_id: str, score: SpanScore) -> None:
-    """A score goes to the store that has its run."""
+def save_score(run_id: str, *scores: SpanScore) -> None:
+    """Scores go to the store that has their run."""
     store, *earlier = _stores()
     if earlier and not _has(store, run_id):
         store = next((other for other in earlier if _has(other, run_id)), store)
     with store(writing=True) as db:
-        db.change("{save_score}", [(run_id, *astuple(score))])
+        db.change("{save_score}", [(run_id, *astuple(score)) for score in scores])
 
 
 def _has(store: Store, run_id: str) -> bool:

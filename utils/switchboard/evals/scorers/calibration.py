@@ -48,11 +48,10 @@ class Calibration:
     @property
     def kappa(self) -> float:
         """Cohen's agreement beyond chance: 0 for guessing, 1 for perfect."""
-        from sklearn.metrics import cohen_kappa_score
-
-        return float(
-            cohen_kappa_score([c.grounded for c in self.cases], [bool(r.passed) for r in self.rulings])
-        )
+        n, good = len(self.cases), self.rate(True).n
+        passed = self.count(True, True) + self.count(False, True)
+        by_chance = good * passed + (n - good) * (n - passed)  # of the n * n pairs of a label and a ruling
+        return (n * (n - len(self.misses)) - by_chance) / (n * n - by_chance)
 
     @property
     def misses(self) -> list[tuple[Case, Ruling]]:

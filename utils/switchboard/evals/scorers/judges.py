@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from typing import NamedTuple
 
 from langchain_core.language_models import BaseChatModel
@@ -62,19 +61,16 @@ def supported(case: Case) -> Ruling:
         # Alone, and against the nearest sentence: one false claim among true ones is lost in the whole.
         nearest = max(facts, key=lambda fact: _share(key_words(claim), fact))
         if (
-            _relation(nearest, claim).contradicts >= CONTRADICTED
-            and _relation(_near(facts, [claim]), claim).follows < ENOUGH_SUPPORT
+            relation(nearest, claim).contradicts >= CONTRADICTED
+            and relation(_near(facts, [claim]), claim).follows < ENOUGH_SUPPORT
         ):
             return Ruling(False, f"the source contradicts {claim!r}")
-    follows, share = _relation(_near(facts, claims), reply).follows, _share(words(reply), source)
+    follows, share = relation(_near(facts, claims), reply).follows, _share(words(reply), source)
     # One decimal place, so that the reason is the same on every processor.
     return Ruling(
         (follows + share) / 2 >= ENOUGH_SUPPORT,
         f"follows from the source: {follows:.1f}; words in it: {share:.0%}",
     )
-
-
-_relation = lru_cache(maxsize=64)(relation)
 
 
 def _sentences(text: str) -> list[str]:

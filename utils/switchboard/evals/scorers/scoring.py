@@ -6,7 +6,8 @@ from typing import NamedTuple
 from switchboard.evals.datasets.cases import Case
 from switchboard.evals.scorers.scores import Score, Scorer, scorer_info, scorer_name
 from switchboard.models.failures import explain
-from switchboard.tracing import Run, attach_score
+from switchboard.tracing import Run
+from switchboard.tracing.scores import attach_scores, checked_score
 
 
 class Mark(NamedTuple):
@@ -22,10 +23,13 @@ def score_run(case: Case, run: Run, scorers: Sequence[Scorer]) -> list[Score]:
 def mark_run(case: Case, run: Run, scorers: Sequence[Scorer]) -> list[Mark | None]:
     """As `score_run`, but with an entry for every scorer."""
     marks = [_mark(case, run, scorer) for scorer in scorers]
+    earned = []
     for mark in filter(None, marks):
         # The worst value is for the means, which a failure must not raise. The run itself earned no score.
         value = None if mark.raised or run.status == "failed" else mark.score.value
-        attach_score(run, mark.score.name, value, mark.score.reason)
+        earned.append(checked_score(run, mark.score.name, value, mark.score.reason))
+    if earned:
+        attach_scores(run, earned)
     return marks
 
 

@@ -52,7 +52,9 @@ class Classifier:
         for row, text in zip(scores, texts, strict=True):
             found, values = _tfidf(text, self.columns, self.idf)
             row += values @ self.weights[found]
-        mean = (_softmax(scores) + _softmax(vectors @ self.examples.T / NEARNESS) @ self.votes) / 2
+        # With `@`, threads would start for this small product, spin, and fight the language model for the cores.
+        near = _softmax(np.einsum("td,ed->te", vectors, self.examples) / NEARNESS)
+        mean = (_softmax(scores) + np.einsum("te,el->tl", near, self.votes)) / 2
         return [dict(zip(self.labels, row.tolist(), strict=True)) for row in mean]
 
 

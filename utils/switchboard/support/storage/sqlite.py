@@ -57,7 +57,12 @@ def _open(kind: type[Kept], path: str | Path, **options: Any) -> Kept:
         kept = kind(connection)
         kept.path = path
         weakref.finalize(kept, connection.close)
+        if (
+            not path.stat().st_size
+        ):  # a new file has nothing to lose, so its dozen steps need not wait for the disk
+            connection.execute("PRAGMA synchronous = OFF")
         kept.setup()
+        connection.execute("PRAGMA synchronous = FULL")
     return kept
 
 
