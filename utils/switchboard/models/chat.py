@@ -28,6 +28,10 @@ def get_chat_model(role: Role = "worker", *, model: str | None = None, **options
     return ChatOpenAI(**_local(spec) | options)
 
 
+def is_local(model: BaseChatModel) -> bool:
+    return getattr(model, "openai_api_base", "") == LOCAL_URL
+
+
 def _local(spec: ModelSpec) -> dict[str, Any]:
     import httpx2
 

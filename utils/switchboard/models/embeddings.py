@@ -1,5 +1,6 @@
 """Sentence embeddings on the CPU. The model loads on first use, and a document is embedded only once."""
 
+import base64
 import hashlib
 import re
 import sqlite3
@@ -16,6 +17,7 @@ from switchboard import settings
 from switchboard.errors import SwitchboardError
 from switchboard.files import copy_if_absent
 from switchboard.models import encoder, hub, mpnet, onnx_model
+from switchboard.models.replay.results import replayed
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 # Pinned, because retrieved text goes into recorded prompts.
@@ -109,7 +111,15 @@ def _cached_vectors(name: str) -> Path:
 
 @lru_cache(maxsize=256)
 def _remembered(name: str, text: str) -> np.ndarray:
-    return _embed(name, [text])[0]
+    if name != DEFAULT:  # its revision is not pinned
+        return _embed(name, [text])[0]
+    packed = replayed(
+        name,
+        DEFAULT_REVISION,
+        {"text": text},
+        lambda: base64.b64encode(_embed(name, [text])[0].data).decode(),
+    )
+    return np.frombuffer(base64.b64decode(packed), dtype=np.float32)
 
 
 def _embed(name: str, texts: list[str]) -> np.ndarray:

@@ -3,6 +3,7 @@
 It is a six-layer RoBERTa.
 """
 
+import json
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 from switchboard import settings
 from switchboard.models import hub
 from switchboard.models.encoder import FILES, Encoder
+from switchboard.models.replay.results import replayed
 
 NAME = "cross-encoder/nli-MiniLM2-L6-H768"
 REVISION = "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"  # pinned, because thresholds were chosen on it
@@ -53,6 +55,12 @@ _load = cache(_Roberta)
 @lru_cache(maxsize=256)
 def relation(source: str, claim: str) -> Relation:
     """How a claim stands to a source. The two together are cut to 512 tokens."""
+    pair = {"source": source, "claim": claim}
+    shares = replayed(NAME, REVISION, pair, lambda: json.dumps(_computed(source, claim)._asdict()))
+    return Relation(**json.loads(shares))
+
+
+def _computed(source: str, claim: str) -> Relation:
     from threadpoolctl import threadpool_limits
 
     model = _load(prepare_entailment(), MAX_TOKENS)

@@ -12,7 +12,7 @@ from langchain_core.runnables import Runnable
 from langgraph.constants import TAG_HIDDEN, TAG_NOSTREAM
 
 from switchboard.models import ScriptedModel
-from switchboard.models.chat import LOCAL_URL
+from switchboard.models.chat import is_local
 from switchboard.support.agents import prompting
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ class Reader:
     def __init__(self, model: BaseChatModel, middleware: Sequence[AgentMiddleware] = ()) -> None:
         self.script = model if isinstance(model, ScriptedModel) and not model.reads else None
         model = getattr(model, "reads", None) or model
-        self.local = getattr(model, "openai_api_base", "") == LOCAL_URL
+        self.local = is_local(model)
         if self.local:  # or it goes on to write examples of its own
             model = model.model_copy(update={"stop": ["\n\n"]})
         agent = create_agent(model, middleware=middleware, checkpointer=False)

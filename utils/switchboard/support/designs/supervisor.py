@@ -10,7 +10,7 @@ from typing import Any
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, ModelRequest
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolCall
 from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool, tool
 from langgraph.prebuilt import ToolRuntime
@@ -25,6 +25,7 @@ from switchboard.support.app import current_app
 from switchboard.support.context import Builder, Context
 from switchboard.support.designs.frame import Turn, closing, direct, frame, request
 from switchboard.support.designs.roster import desks_of, prompt_of
+from switchboard.support.designs.worked_examples import instructions
 
 MAX_HANDOFFS = 4
 NO_DESK = "I could not tell which desk that is for. Could you put it another way?"
@@ -70,10 +71,10 @@ def stranded(messages: Sequence[BaseMessage], desk_of: dict[str, str]) -> bool:
 
 
 def insist(
-    model: BaseChatModel, tools: Sequence[BaseTool], prompt: str, asked: Sequence[BaseMessage]
+    model: BaseChatModel, tools: Sequence[BaseTool], told: Sequence[AnyMessage], asked: Sequence[BaseMessage]
 ) -> AIMessage:
     """The one retry, in which the model has to call a tool."""
-    return model.bind_tools(tools, tool_choice="required").invoke([SystemMessage(prompt), *progress(asked)])
+    return model.bind_tools(tools, tool_choice="required").invoke([*told, *progress(asked)])
 
 
 def handoff_tools(desks: Sequence[Desk]) -> list[BaseTool]:
@@ -85,12 +86,13 @@ def supervisor_design(
 ) -> Builder:
     chooser, handoffs = model or get_chat_model("supervisor"), handoff_tools(desks)
     desk_of = {handoff.name: desk.name for handoff, desk in zip(handoffs, desks, strict=True)}
+    told = instructions(prompt, chooser, desk_of)
 
     def one_at_a_time(state: dict[str, Any]) -> dict[str, Any]:
         """Of two handoffs in one reply, `create_supervisor` silently runs one. The other waits here."""
         *earlier, reply = state["messages"]
         if stranded(state["messages"], desk_of):
-            retried = insist(chooser, handoffs, prompt, earlier)
+            retried = insist(chooser, handoffs, told, earlier)
             reply = retried.model_copy(update={"id": reply.id, "name": reply.name})
         calls = still_to_do([*earlier, reply], desk_of)
         return with_calls(reply, calls[:1], calls[1:])
@@ -100,7 +102,7 @@ def supervisor_design(
         agents,
         model=chooser,
         tools=list(handoffs),
-        prompt=prompt,
+        prompt=lambda state: [*told, *state["messages"]],
         pre_model_hook=lambda state: {"llm_input_messages": progress(state["messages"])},
         post_model_hook=one_at_a_time,
         parallel_tool_calls=True,
@@ -114,11 +116,12 @@ def supervisor_design(
 class Delegate(AgentMiddleware[Any, Context]):
     """For the `tools` design: the same view, retry and cap. Its calls can all run at once."""
 
-    def __init__(self, desk_of: dict[str, str]) -> None:
+    def __init__(self, desk_of: dict[str, str], told: Sequence[AnyMessage] = ()) -> None:
         self.desk_of = desk_of
+        self.told = told
 
     def wrap_model_call(self, request: ModelRequest[Context], handler: Callable[..., Any]) -> Any:
-        view = request.override(messages=progress(request.messages))
+        view = request.override(messages=[*self.told, *progress(request.messages)])
         response = handler(view)
         if stranded([*request.messages, *response.result], self.desk_of):
             return handler(view.override(tool_choice="required"))
@@ -127,7 +130,7 @@ class Delegate(AgentMiddleware[Any, Context]):
     async def awrap_model_call(
         self, request: ModelRequest[Context], handler: Callable[..., Awaitable[Any]]
     ) -> Any:
-        view = request.override(messages=progress(request.messages))
+        view = request.override(messages=[*self.told, *progress(request.messages)])
         response = await handler(view)
         if stranded([*request.messages, *response.result], self.desk_of):
             return await handler(view.override(tool_choice="required"))
@@ -153,11 +156,12 @@ def tools_design(
     desks: Sequence[Desk], model: BaseChatModel | None, middleware: Sequence[AgentMiddleware], prompt: str
 ) -> Builder:
     tools = [as_tool(desk, build_specialist(desk, model, middleware=middleware)) for desk in desks]
+    chooser = model or get_chat_model("supervisor")
+    desk_of = {ask.name: desk.name for ask, desk in zip(tools, desks, strict=True)}
     agent = create_agent(
-        model or get_chat_model("supervisor"),
+        chooser,
         tools,
-        system_prompt=prompt,
-        middleware=[Delegate({ask.name: desk.name for ask, desk in zip(tools, desks, strict=True)})],
+        middleware=[Delegate(desk_of, instructions(prompt, chooser, desk_of))],
         context_schema=Context,
         name="supervisor",
     )
@@ -191,7 +195,8 @@ def first_handoffs(
     desks, asked = desks or desks_of(), [HumanMessage(message)]
     model, handoffs = model or get_chat_model("supervisor"), handoff_tools(desks)
     desk_of = {handoff.name: desk.name for handoff, desk in zip(handoffs, desks, strict=True)}
-    reply = model.bind_tools(handoffs).invoke([SystemMessage(prompt), *progress(asked)])
+    told = instructions(prompt, model, desk_of)
+    reply = model.bind_tools(handoffs).invoke([*told, *progress(asked)])
     if stranded([*asked, reply], desk_of):
-        reply = insist(model, handoffs, prompt, asked)
+        reply = insist(model, handoffs, told, asked)
     return [desk_of[call["name"]] for call in still_to_do([*asked, reply], desk_of)]
