@@ -76,3 +76,12 @@ def test_the_command_reports_the_baseline_beside_the_judge(capsys):
     found = json.loads(capsys.readouterr().out)
     assert found["n"] == 24
     assert found["balanced_accuracy"] > found["baseline"]["balanced_accuracy"]
+
+
+def test_kappa_is_scikit_learns():
+    from sklearn.metrics import cohen_kappa_score
+
+    labels, passed = [True] * 7 + [False] * 3, [n % 3 > 0 for n in range(10)]
+    cases = [reply(str(n), label) for n, label in enumerate(labels)]
+    found = calibrate(lambda case: Ruling(passed[int(case.answer)], ""), cases)
+    assert found.kappa == pytest.approx(cohen_kappa_score(labels, passed))

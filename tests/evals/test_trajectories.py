@@ -93,6 +93,8 @@ def test_reliability_tells_a_retry_from_an_error_and_an_unfinished_run():
     assert reliability(case, Run(spans=[failed, fine])).value == 1
     assert reliability(case, Run(spans=[failed])).reason == "read failed: down"
     assert "unfinished" in reliability(case, Run(status="waiting_for_approval")).reason
+    acting = Case("2", "?", metadata={"effects": ["refund CH-1 $5"]})
+    assert reliability(acting, Run(status="waiting_for_approval")).value == 1
     assert "3 times" in reliability(case, calling("a", "a", "a")).reason
 
 

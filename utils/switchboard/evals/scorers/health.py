@@ -37,7 +37,10 @@ def reliability(case: Case, run: Run) -> Score | None:
     last_tries = {span.name: span.error for span in run.spans if span.kind == "tool"}
     if "safe-failure" not in case.tags:  # there the error is the test, and other scorers judge the answer
         faults += [f"{name} failed: {error}" for name, error in last_tries.items() if error]
-    if run.status not in ([case.expected_status] if case.expected_status else ["answered", "refused"]):
+    endings = ["answered", "refused"]
+    if case.metadata.get("effects") or case.metadata.get("allowed_effects"):  # one may need approval
+        endings.append("waiting_for_approval")
+    if run.status not in ([case.expected_status] if case.expected_status else endings):
         faults.append(f"unfinished: ends as {run.status}")
     return Score("reliability", not faults, "; ".join(faults) or "ended cleanly")
 

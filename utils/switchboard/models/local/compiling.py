@@ -24,7 +24,11 @@ def compile_engine() -> None:
     # No cache, since a wheel there may have been built for another processor.
     command = [sys.executable, "-m", "pip", "install", "--force-reinstall", "--no-deps", "--no-cache-dir"]
     command += ["--no-binary", PACKAGE, f"{PACKAGE}=={version(PACKAGE)}"]
-    print("Compiling the engine. On two cores this takes about a quarter of an hour.", file=sys.stderr, flush=True)
+    print(
+        "Compiling the engine. On two cores this takes about a quarter of an hour.",
+        file=sys.stderr,
+        flush=True,
+    )
     environment = os.environ | {"CMAKE_ARGS": " ".join(options)}
     if subprocess.run(command, env=environment, stdout=sys.__stderr__).returncode:
         raise SwitchboardError("The engine did not compile, and the old one is kept: fix what it says above.")

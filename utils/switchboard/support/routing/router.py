@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from switchboard.errors import SwitchboardError
 from switchboard.models.embeddings import DEFAULT
@@ -60,9 +60,11 @@ class Router:
             label.partition(".")[0] for label, texts in examples.items() if len(texts) >= ENOUGH
         }
         self.classifier = load_or_train(examples, embeddings or DEFAULT)
+        # Several steps of one turn ask about the same message.
+        self._labels = lru_cache(maxsize=16)(lambda *texts: self.classifier.probabilities(texts))
 
     def desks(self, message: str) -> dict[str, float]:
-        return _desks(self.classifier.probabilities([_checked(message)])[0])
+        return _desks(self._labels(_checked(message))[0])
 
     def best_guess(self, message: str) -> tuple[str, float]:
         return self.best_guesses([message])[0]
@@ -74,7 +76,7 @@ class Router:
 
     def topic_of(self, desk: str, message: str) -> str:
         """The likeliest of one desk's topics."""
-        labels = self.classifier.probabilities([_checked(message)])[0]
+        labels = self._labels(_checked(message))[0]
         return max(
             (label for label in labels if label.startswith(f"{desk}.")), key=labels.__getitem__, default=desk
         )
@@ -83,7 +85,7 @@ class Router:
         clauses = [
             clause for part in CLAUSE_BREAK.split(_checked(message)) if (clause := LINK.sub("", part)).strip()
         ]
-        whole, *parts = self.classifier.probabilities([message, *clauses])
+        whole, *parts = self._labels(message, *clauses)
         candidates = list(_desks(whole))[:2]
         override = max(labels.get(OVERRIDE, 0) for labels in [whole, *parts])
         if override >= SURE:
