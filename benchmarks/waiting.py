@@ -25,7 +25,7 @@ print(json.dumps([[b - a for a, b in zip(_ends, _ends[1:])], resource.getrusage(
 
 
 def replay(path: Path) -> tuple[float, list[float], float]:
-    """The seconds from starting the kernel to stopping it, those of each cell, and the kernel's peak in MB."""
+    """The seconds from starting the kernel to killing it, those of each cell, and the kernel's peak in MB."""
     lesson = notebook_files.read(path)
     lesson.cells = [new_code_cell(START), *lesson.cells, new_code_cell(REPORT)]
     with tempfile.TemporaryDirectory() as home:

@@ -51,6 +51,7 @@ def execute(
         record_timing=False,
         store_widget_state=False,
         coalesce_streams=True,
+        shutdown_kernel="immediate",  # asked politely, ipykernel 7.4 hangs for three seconds one time in ten
     )
     quiet = subprocess.DEVNULL
     return client.execute(cwd=str(folder), env=environment, stdout=quiet, stderr=quiet, cleanup_kc=True)
