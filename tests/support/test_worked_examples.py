@@ -1,7 +1,6 @@
 """What the supervisor's model is shown. The engine is replaced by a stand-in."""
 
 import pytest
-from langchain_core.messages import SystemMessage
 from switchboard.apps.connecttel.prompts import load_prompt
 from switchboard.models import get_chat_model, scripted
 from switchboard.models.local import live
@@ -42,8 +41,9 @@ def test_the_local_model_gets_the_examples_of_its_own_desks_as_turns():
     ]
 
 
-def test_any_other_model_gets_them_as_text():
-    assert instructions(PROMPT, scripted("Done"), DESK_OF) == [SystemMessage(PROMPT)]
+def test_any_other_model_gets_those_without_notes_as_text():
+    (system,) = instructions(PROMPT, scripted("Done"), DESK_OF)
+    assert system.text.endswith("About: a delivery => shipping\n\nA rule that was added later.")
 
 
 def test_the_shipped_examples_ask_what_the_code_asks():

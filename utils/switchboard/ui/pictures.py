@@ -48,11 +48,14 @@ class Picture:
     def of(cls, figure: "Figure", alt: str) -> "Picture":
         from PIL import Image
 
-        png = io.BytesIO()
+        full, small = io.BytesIO(), io.BytesIO()
         # Opaque white, so that dark text stays legible in a dark theme.
-        look: Any = {"dpi": DPI, "facecolor": "white", "bbox_inches": "tight", "pad_inches": 0.12}
-        figure.savefig(png, format="png", pil_kwargs={"compress_level": 1}, **look)
-        return cls(png.getvalue(), alt, Image.open(png).width * SCREEN_DPI // DPI)
+        # A TIFF, because it is read straight back and compressing it would be wasted.
+        figure.savefig(full, format="tiff", dpi=DPI, facecolor="white", bbox_inches="tight", pad_inches=0.12)
+        image = Image.open(full).convert("RGB")
+        # Saved notebooks hold their pictures, and a palette makes them a third of the size.
+        image.quantize(128, Image.Quantize.MAXCOVERAGE).save(small, format="png", optimize=True)
+        return cls(small.getvalue(), alt, image.width * SCREEN_DPI // DPI)
 
     def save(self, path: str | Path) -> None:
         Path(path).write_bytes(self.png)

@@ -1,7 +1,5 @@
 """Read and write notebooks, in a form that is the same on every machine."""
 
-import base64
-import io
 import re
 import sys
 from pathlib import Path
@@ -69,20 +67,9 @@ def portable(outputs: list[NotebookNode], home: Path) -> list[NotebookNode]:
     for output in kept:
         if WIDGET in output.get("data", {}):  # a widget lives in its kernel, and would reopen as an error
             output.data = {"text/plain": "Run this cell to use the widget."}
-        if "image/png" in output.get("data", {}):
-            output.data["image/png"] = _with_a_palette(output.data["image/png"])
         if output.output_type == "error":
             output.traceback = [f"{output.ename}: {output.evalue}"]
     return kept
-
-
-def _with_a_palette(png: str) -> str:
-    """The same picture at a fraction of the size. It takes too long to do while a learner waits."""
-    from PIL import Image
-
-    image, small = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB"), io.BytesIO()
-    image.quantize(128, Image.Quantize.MAXCOVERAGE).save(small, format="png", optimize=True)
-    return base64.b64encode(small.getvalue()).decode()
 
 
 def _renamed(value: Any, folders: dict[Path, str]) -> Any:

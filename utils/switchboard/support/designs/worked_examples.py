@@ -20,10 +20,11 @@ def instructions(prompt: str, model: BaseChatModel, desk_of: Mapping[str, str]) 
     """The prompt as messages. `desk_of` is from a tool's name to its desk.
 
     A small model learns more from examples that are turns of its own: to say what the message is about, to make the
-    calls, and to stop. A hosted model reads them as text, since its API refuses a call that has no result.
+    calls, and to stop. Any other model reads them as text, since an API refuses a call that has no result. It gets
+    none with a desk's notes, which a scripted model would take for real ones.
     """
     if not is_local(model):
-        return [SystemMessage(prompt)]
+        return [SystemMessage(EXAMPLE.sub(lambda found: "" if "<notes>" in found[1] else found[0], prompt))]
     tool_of = {desk: tool for tool, desk in desk_of.items()}
     messages: list[AnyMessage] = [SystemMessage(EXAMPLE.sub("", prompt))]
     for number, (asked, about, chosen) in enumerate(EXAMPLE.findall(prompt)):
