@@ -29,6 +29,7 @@ from switchboard.scoreboard.staging import play
 from switchboard.scoreboard.systems import ALONE, build_alone, build_support
 from switchboard.support.designs.roster import desks_of
 from switchboard.support.designs.supervisor import first_handoffs
+from switchboard.support.designs.worked_examples import EXAMPLE
 from switchboard.tracing import Run
 from switchboard.tracing.purpose import evaluating
 
@@ -80,7 +81,9 @@ class Attempts:
         self.player = lru_cache(maxsize=4)(self._player)
 
     def __call__(self, prompt: str, case: Case) -> Outcome:
-        watcher = CallWatcher(prompt.strip())
+        watcher = CallWatcher(
+            EXAMPLE.split(prompt)[0].strip()
+        )  # examples may reach the model in another form
         with evaluating():
             run = self.player(prompt)(case, config={"callbacks": [watcher]})
         if watcher.failure:  # a loop is the prompt's fault and scores 0; a model that is down is not
