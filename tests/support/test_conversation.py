@@ -90,16 +90,40 @@ def test_thanks_after_a_fault_opens_no_ticket():
     ("choice", "effects"),
     [
         ("refund only 2 of the roaming day passes, $24", ["refund CH-1041 $24"]),
-        ("refund the March 4 roaming day passes | only half", ["refund CH-1041 $24"]),
-        ("refund the March 4 roaming day passes | only $20", ["refund CH-1041 $20"]),
-        ("refund the March 4 roaming day passes | only $500", []),
+        ("refund the March roaming charge | only half", ["refund CH-1041 $24"]),
+        ("refund the March roaming charge | only $20", ["refund CH-1041 $20"]),
+        ("refund the March roaming charge | only $500", []),
+        ("refund the March roaming charge | only part", []),
         ("refund the March late fee", []),
     ],
 )
 def test_a_part_of_a_charge_is_worked_out_and_checked_in_code(choice, effects):
     chat = Chat("C004")
-    chat.say("Refund some of the roaming day passes", "English: a refund => refund", choice)
+    chat.say("Refund some of the roaming day passes", "English: two passes refunded => refund", choice)
     assert chat.effects == effects
+
+
+@pytest.mark.parametrize(
+    ("gist", "choice", "question"),
+    [
+        ("the other days refunded", "refund only 3 of the roaming day passes, $36", "Which do you want"),
+        ("the roaming charge refunded", "refund the March Mobile Plus charge, $45", "Which do you want"),
+        ("the extra refunded", "refund the March roaming charge, $48 | only the extra", "How much of it"),
+    ],
+)
+def test_a_refund_that_does_not_fit_the_reading_is_asked_about(gist, choice, question):
+    chat = Chat("C004")
+    run = chat.say("I was abroad for 3 days. Refund the rest", f"English: {gist} => refund", choice)
+    assert (chat.effects, run.status) == ([], "needs_clarification")
+    assert question in run.answer
+
+
+def test_another_kind_of_password_gets_a_guide_and_no_link_or_offer_of_one():
+    chat = Chat("C019")
+    reads = "English: a reset => reset_link", "reset the Wi-Fi password", "Find or change the Wi-Fi password"
+    run = chat.say("Reset my wifi password", *reads)
+    assert (chat.effects, [call["name"] for call in run.tool_calls]) == ([], ["search_guides"])
+    assert "Do you want me to send" not in run.answer
 
 
 def test_a_yes_to_advice_proposes_that_plan():

@@ -9,12 +9,13 @@ from switchboard.evals import Case, load_cases
 from switchboard.evals.progress import progress_bar
 from switchboard.evals.statistics import Estimate, wilson_interval
 from switchboard.evals.text import name_key
-from switchboard.support import current_app
+from switchboard.support import Context, current_app
 from switchboard.support.app import REFUSAL
+from switchboard.support.context import Graph
 from switchboard.support.routing.router import SURE, Router
 
 BATCH = 200  # messages that the router takes at once
-Chooser = Callable[[str], str | None]  # from a message to one desk
+Chooser = Callable[[str], str | list[str] | None]  # from a message to its desk, or desks
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,11 @@ class RoutingReport:
         return [guess for guess in self.guesses if not guess.right]
 
     @property
+    def too_many(self) -> int:
+        """The misses that reached the right desks, and another as well."""
+        return sum(set(guess.desks) > set(guess.expected) for guess in self.misses)
+
+    @property
     def wrongly_refused(self) -> float:
         """The share of real customers whom the best guess turns away."""
         real = [guess for guess in self.guesses if guess.expected != [REFUSAL]]
@@ -74,6 +80,17 @@ def routing_cases() -> list[Case]:
     return [case for case in load_cases(current_app().case_file("routing")) if case.expected_workers]
 
 
+def desks_reached(team: Graph, message: str) -> list[str]:
+    """Where the `team` design sends a first message, once its model has read it. No desk runs."""
+    asked = {"messages": [("user", message)]}
+    updates = team.stream(asked, context=Context(), stream_mode="updates", interrupt_after=["route"])
+    routed = next((update["route"] for update in updates if "route" in update), None)
+    if routed is None:  # screened out before anything read it
+        return [REFUSAL]
+    refused = any(answer.response_metadata.get("status") == "refused" for answer in routed["answers"])
+    return list(dict.fromkeys(job["desk"] for job in routed["jobs"])) or [REFUSAL] * refused
+
+
 def evaluate_routing(router: Router | Chooser, cases: Sequence[Case]) -> RoutingReport:
     """Score a router, or any function from a message to a desk.
 
@@ -94,7 +111,9 @@ def evaluate_routing(router: Router | Chooser, cases: Sequence[Case]) -> Routing
 
 def _guesses(router: Router | Chooser, cases: Sequence[Case]) -> Iterator[Guess]:
     if not isinstance(router, Router):
-        yield from (Guess(case, [desk] if (desk := router(case.question)) else []) for case in cases)
+        for case in cases:
+            chosen = router(case.question) or []
+            yield Guess(case, [chosen] if isinstance(chosen, str) else chosen)
         return
     for case, (desk, confidence) in zip(cases, router.best_guesses([c.question for c in cases]), strict=True):
         if len(case.expected_workers or []) > 1:

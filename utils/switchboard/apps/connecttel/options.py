@@ -29,13 +29,15 @@ def refund_options(context: Context, detail: str) -> list[Option]:
 def _refunds(charge: Charge) -> list[Option]:
     """The whole charge and, if it counts things, each number of them: a small model cannot multiply."""
     month, args = month_name(charge.month), {"charge": charge.id}
-    whole = f"refund the {month} {charge_name(charge)}, {dollars(charge.cents)} ({charge.id})"
+    counted = COUNTED.fullmatch(charge.description)
+    name = f"{charge.kind.replace('_', '-')} charge" if counted else charge_name(charge)
+    whole = f"refund the {month} {name}, {dollars(charge.cents)} ({charge.id})"
     options = [Option(whole, args, charge.cents / 100)]
-    if counted := COUNTED.fullmatch(charge.description):
+    if counted:
         for count in range(1, int(counted["count"])):
             cents = charge.cents * count // int(counted["count"])
             says = f"refund only {count} of the {counted['things']}, {dollars(cents)}"
-            options.append(Option(says, args | {"amount": cents / 100}))
+            options.append(Option(says, args | {"amount": cents / 100}, count=count))
     return options
 
 

@@ -8,12 +8,14 @@ from typing import Any
 
 from langchain_core.tools import BaseTool
 
+from switchboard.search.keyword import terms
 from switchboard.support.agents import prompting
 from switchboard.support.agents.prompts import load_prompt
-from switchboard.support.agents.reader import Reader, meant, with_examples
+from switchboard.support.agents.reader import WORD, Reader, meant, with_examples
 from switchboard.support.context import Context
 
 PART = re.compile(r"\$(?P<dollars>\d+(?:\.\d\d?)?)|(?P<half>half)")
+COUNTS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 @dataclass(frozen=True)
@@ -23,26 +25,33 @@ class Option:
     says: str
     args: dict[str, Any] = field(default_factory=dict)
     whole: float | None = None  # dollars, where the customer may ask for a part: that becomes `amount`
+    count: int | None = None  # how many things it is for, which the customer must have said
 
 
 class Unchosen(Enum):
     NONE = "none"  # the customer has not asked for it
     WHICH = "which"  # they have, without saying which
+    HOW_MUCH = "how much"  # they want a part, without saying how large
+    OTHER = "other"  # they want one of the things that the action is `unlike`
     NONSENSE = "nonsense"  # the model's reply was no choice at all
 
 
 Options = Callable[[Context, str], list[Option]]  # from the customer, and a detail such as the month
 
 
-def changes(says: str, options: Options | None = None, topic: str = "") -> Callable[[BaseTool], BaseTool]:
+def changes(
+    says: str, options: Options | None = None, topic: str = "", unlike: Sequence[str] = ()
+) -> Callable[[BaseTool], BaseTool]:
     """Mark a tool as an action: it runs only if the model reads that the customer asked for it.
 
     `says` names the action, and `options` lists the ways to do it, from the customer's records. `topic` is
-    the router's label for it, which stands in for the reading when the model is scripted.
+    the router's label for it, which stands in for the reading when the model is scripted. `unlike` names
+    requests that sound like it: a small model takes the nearest option, so it needs a nearer one to take.
     """
+    marks = {"changes": says, "options": options, "topic": topic, "unlike": list(unlike)}
 
     def mark(tool: BaseTool) -> BaseTool:
-        tool.metadata = {**(tool.metadata or {}), "changes": says, "options": options, "topic": topic}
+        tool.metadata = (tool.metadata or {}) | marks
         return tool
 
     return mark
@@ -62,6 +71,10 @@ def as_called(tool: BaseTool, args: dict[str, Any]) -> Option:
     return Option(f"{says}: {values}" if values else says, args)
 
 
+def unlike(tool: BaseTool) -> list[str]:
+    return (tool.metadata or {}).get("unlike", [])
+
+
 def options_of(tool: BaseTool, args: dict[str, Any], context: Context, detail: str) -> list[Option]:
     listing = (tool.metadata or {}).get("options")
     return listing(context, detail) if listing and not args else [as_called(tool, args)]
@@ -78,20 +91,46 @@ def _reworded(copied: str, option: Option) -> bool:
     return said[:3] == says[:3] or (said[:1] == says[:1] and names(copied, option))
 
 
-def choose(reader: Reader, transcript: str, options: Sequence[Option]) -> Option | Unchosen:
+def choose(
+    reader: Reader, transcript: str, options: Sequence[Option], others: Sequence[str] = ()
+) -> Option | Unchosen:
     """The model copies an option out. Asked for its letter, a small one picks the letter that it saw last."""
-    menu = [f"- {prompting.plain(option.says)}" for option in options]
+    menu = [f"- {prompting.plain(says)}" for says in [*(option.says for option in options), *others]]
     rules, *examples = load_prompt("choosing").split("\n\n")
     reply = reader.ask(with_examples(rules, examples, "Answer:"), "\n".join(["Options:", *menu, transcript]))
     copied, _, rest = reply.removeprefix("Answer:").strip().partition("\n")[0].partition("|")
     if (word := copied.strip(' ."').lower()) in ("none", "which"):
         return Unchosen(word)
+    if meant(copied, {other: other for other in others}):
+        return Unchosen.OTHER
     option = meant(copied, {prompting.plain(option.says): option for option in options})
     if option is None and len(options) == 1 and _reworded(f"{copied} {rest}", options[0]):
         option = options[0]
     if option is None:
         return Unchosen.NONSENSE
-    if option.whole is None or not (part := PART.search(rest)):
+    return _sized(option, rest) if _agrees(option, options, transcript.splitlines()[-1]) else Unchosen.WHICH
+
+
+def _agrees(option: Option, options: Sequence[Option], request: str) -> bool:
+    """Whether a pick that moves money fits the request's gist, where there is one, or else its words.
+
+    Told "I was abroad for 3 days", a small model refunds 3 of the 4 days. Lacking its words, it takes the last option.
+    """
+    if option.count is not None:
+        spellings = {str(option.count), *COUNTS[option.count : option.count + 1]}
+        return not spellings.isdisjoint(WORD.findall(request.lower()))
+    if option.whole is None:
+        return True
+    asked = set(terms(request))
+    shared = asked.intersection(terms(option.says))
+    return not any(shared < asked.intersection(terms(other.says)) for other in options if other.whole)
+
+
+def _sized(option: Option, rest: str) -> Option | Unchosen:
+    """`rest` is what the model wrote after the option, such as "only $15"."""
+    if option.whole is None:
         return option
+    if not (part := PART.search(rest)):
+        return Unchosen.HOW_MUCH if rest.split()[:1] == ["only"] else option
     amount = round(option.whole / 2, 2) if part["half"] else float(part["dollars"])
     return replace(option, args=option.args | {"amount": amount})

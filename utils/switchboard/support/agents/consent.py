@@ -19,7 +19,7 @@ from langchain_core.tools import BaseTool
 from switchboard.models.limits import this_turn
 from switchboard.models.provenance import provenance
 from switchboard.support.agents import prompting, stand_in
-from switchboard.support.agents.choosing import Option, Unchosen, as_called, choose, is_action, names
+from switchboard.support.agents.choosing import Option, Unchosen, as_called, choose, is_action, names, unlike
 from switchboard.support.agents.reader import Reader, transcript
 
 DIGITS = re.compile(r"\d+")
@@ -54,7 +54,7 @@ class Consent(AgentMiddleware):
                 f"\nIn short: {prompting.plain(gist)}" if gist and (tool.metadata or {}).get("plain") else ""
             )
             option = as_called(tool, call["args"])
-            choice = choose(self.reader, said, [option])
+            choice = choose(self.reader, said, [option], unlike(tool))
             # "Which" is an order that names nothing, so it is no doubt when the message does name this.
             allowed = isinstance(choice, Option) or (choice is Unchosen.WHICH and names(asked, option))
         if allowed:

@@ -11,7 +11,7 @@ from langgraph.prebuilt import ToolNode
 
 from switchboard.errors import SwitchboardError
 from switchboard.support.agents import prompting, stand_in
-from switchboard.support.agents.choosing import Option, Unchosen, choose, options_of
+from switchboard.support.agents.choosing import Option, Unchosen, choose, options_of, unlike
 from switchboard.support.agents.looking_up import answer_from
 from switchboard.support.agents.reader import Reader, transcript
 from switchboard.support.context import Context
@@ -19,6 +19,7 @@ from switchboard.support.context import Context
 PAGES = 3
 MAX_NAMED = 4  # options in a question to the customer
 NOT_UNDERSTOOD = "I did not understand that, so I have done nothing. Could you put it another way?"
+HOW_MUCH = "I have changed nothing yet. How much of it do you mean?"
 NOTHING_TO_DO = "I can see nothing on your account that I could do that to, so I have changed nothing."
 
 # A tool's result as `text`, with its artifact's keys. One with a `reply` reaches the customer word for word.
@@ -97,12 +98,17 @@ class Work:
             self.say(NOTHING_TO_DO if action else tool_error(LookupError(tool)))
             return True
         choice = None if self.conditional else self._choose(tool, options)
+        if choice is Unchosen.OTHER:
+            self.gist = ""  # it was a misreading, and would mislead a search
+            return False
         if choice is None:
             self.offer(tool)
         elif isinstance(choice, Option):
             self.read(tool, **choice.args)
         elif choice is Unchosen.NONSENSE:
             self.say(NOT_UNDERSTOOD, "needs_clarification")
+        elif choice is Unchosen.HOW_MUCH:
+            self.ask(HOW_MUCH, self.topic)
         elif len(options) == 1:
             self.ask(f"I have changed nothing. Do you want me to {options[0].says}?", self.topic)
         elif choice is Unchosen.WHICH or len(options) <= MAX_NAMED:
@@ -125,7 +131,8 @@ class Work:
             prompting.question(self.conversation),
         )
         gist = f"\nIn short: {prompting.plain(self.gist)}" if self.gist else ""
-        return choose(self.reader, transcript(history, message, self.notes) + gist, options)
+        said = transcript(history, message, self.notes) + gist
+        return choose(self.reader, said, options, unlike(self.tools.tools_by_name[tool]))
 
     def ask(self, question: str, topic: str) -> None:
         """Put a question to the customer. A yes goes to the routine for `topic`, written `desk.topic`."""

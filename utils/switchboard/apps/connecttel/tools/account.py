@@ -41,7 +41,13 @@ def unlock_account(runtime: ToolRuntime[Context]) -> Result:
     return action("I have unlocked your account, so you can sign in again.")
 
 
-@changes("send a link to set a new password", topic="account.reset")
+OTHER_PASSWORDS = [
+    "reset the Wi-Fi password",
+    "reset the password or PIN of the voicemail, mailbox, router or TV",
+]
+
+
+@changes("send a link to reset the account's password", topic="account.reset", unlike=OTHER_PASSWORDS)
 @tool(response_format="content_and_artifact")
 def send_reset_link(runtime: ToolRuntime[Context]) -> Result:
     """E-mail a password reset link to the address on file."""
