@@ -1,8 +1,10 @@
 """The shipped apps train and embed nothing at first use. If these fail, run `switchboard record --prepared`."""
 
 import pytest
+from switchboard import settings
 from switchboard.course.authoring import prepared
 from switchboard.models.embeddings import LocalEmbeddings
+from switchboard.models.replay import recordings
 from switchboard.search import Retriever, load_corpus
 from switchboard.support.routing import classifier
 from switchboard.support.routing.router import Router, taught
@@ -15,3 +17,14 @@ def test_with_an_empty_cache_nothing_is_computed(app, tmp_path, monkeypatch):
     monkeypatch.setattr(LocalEmbeddings, "compute", lambda *_: pytest.fail("A document was embedded."))
     assert Router(taught(app), app.embeddings).classifier.labels == sorted(taught(app))
     assert Retriever(load_corpus(app.documents)).store
+
+
+def test_what_a_lesson_embeds_while_it_is_recorded_reaches_a_new_cache(tmp_path, monkeypatch):
+    texts = [f"Chunk {number}" for number in range(20)]
+    monkeypatch.setattr(settings, "prepared_dir", lambda: tmp_path)
+    with monkeypatch.context() as recording:
+        recording.setenv(recordings.SESSION, str(tmp_path))
+        vectors = LocalEmbeddings().embed_documents(texts)
+    monkeypatch.setenv("SWITCHBOARD_CACHE", str(tmp_path / "new"))
+    monkeypatch.setattr(LocalEmbeddings, "compute", lambda *_: pytest.fail("A document was embedded."))
+    assert LocalEmbeddings().embed_documents(texts) == vectors

@@ -4,6 +4,7 @@ Values are read at each call, so an edit to `.env` needs no kernel restart. The 
 `os.environ`: it cannot overwrite a real key, nor switch on some library's own telemetry.
 """
 
+import functools
 import io
 import math
 import os
@@ -153,6 +154,7 @@ def app() -> tuple[str, Path]:
     return SHIPPED_APPS.get(name.lower(), name), project or here
 
 
+@functools.cache
 def course_dir() -> Path:
     """The folder that holds data/, notebooks/, labs/ and solutions/: inside a wheel, or the checkout."""
     package = Path(__file__).resolve().parent

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 import re
 import sqlite3
 import threading
@@ -17,6 +18,7 @@ from switchboard import settings
 from switchboard.errors import SwitchboardError
 from switchboard.files import copy_if_absent
 from switchboard.models import encoder, hub, mpnet, onnx_model
+from switchboard.models.replay import recordings
 from switchboard.models.replay.results import replayed
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
@@ -101,7 +103,9 @@ def prepared_vectors(name: str = DEFAULT) -> Path:
 
 
 def _cached_vectors(name: str) -> Path:
-    """A new cache starts with the vectors of the shipped apps' documents."""
+    """A new cache starts with the vectors of the shipped apps' documents, and of those that the lessons embed."""
+    if recordings.SESSION in os.environ and name == DEFAULT:
+        return prepared_vectors(name)
     path = _folder(name) / VECTORS_FILE
     if prepared_vectors(name).exists():
         with FileLock(path.with_suffix(".lock")):

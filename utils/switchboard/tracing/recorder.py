@@ -53,7 +53,9 @@ class Recorder(OpenInferenceTracer):
             self._otel[run.id], self._steps[run.id] = span, run
 
     def _end_trace(self, run: Step) -> None:
-        if run.run_type not in LEAVES:
+        if run.parent_run_id in self._steps and not _kind(run, run.child_runs, "node"):  # `spans` drops it
+            run = run.model_copy(update={"inputs": {}, "outputs": {}})
+        elif run.run_type not in LEAVES:
             # Before OpenInference turns the state into JSON, so that the time is saved as well as the space.
             run = run.model_copy(update={"inputs": shortened(run.inputs), "outputs": shortened(run.outputs)})
         super()._end_trace(run)
@@ -68,7 +70,7 @@ class Recorder(OpenInferenceTracer):
         position = {call_id: index for index, call_id in enumerate(asked)}
 
         def walk(step: Step, parent: Span | None) -> list[Span]:
-            kind = _kind(step, children[step.id], parent)
+            kind = _kind(step, children[step.id], parent.kind if parent else None)
             span = _span(step, self._otel[step.id], kind, parent) if kind else None
             if kind == "agent" and parent and parent.kind == "tool":
                 parent.handoff = True  # an agent called as a tool
@@ -91,7 +93,7 @@ def _is_node(step: Step) -> bool:
     return any(tag.startswith("graph:step:") for tag in step.tags or [])
 
 
-def _kind(step: Step, children: list[Step], parent: Span | None) -> Kind | None:
+def _kind(step: Step, children: list[Step], parent: Kind | None) -> Kind | None:
     """None for the framework's own steps. OpenInference's span kind is no guide: it goes by the name."""
     if step.run_type in LEAVES:
         return LEAVES[step.run_type]
@@ -100,7 +102,7 @@ def _kind(step: Step, children: list[Step], parent: Span | None) -> Kind | None:
     if not _is_node(step):
         is_named_graph = step.name != "LangGraph" and any(map(_is_node, children))
         return "agent" if is_named_graph else None
-    in_an_agent = parent.kind == "agent" or step.metadata.get("ls_integration") == "langchain_create_agent"
+    in_an_agent = parent == "agent" or step.metadata.get("ls_integration") == "langchain_create_agent"
     if step.name == "__start__" or (in_an_agent and AGENT_PLUMBING.fullmatch(step.name)):
         return None
     return "node"

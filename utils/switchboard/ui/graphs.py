@@ -77,11 +77,12 @@ def _lines(name: str) -> tuple[str, str]:
 
 
 def _width(key: str, name: str, edges: list[Edge]) -> float:
-    from matplotlib.textpath import TextPath
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
 
-    caption, label = (text.replace("$", "S") for text in _lines(name))
+    caption, label = _lines(name)
     text = max(
-        TextPath((0, 0), f"|{line}|", size).get_extents().width
+        text_to_path.get_text_width_height_descent(f"|{line}|", FontProperties(size=size), ismath=False)[0]
         for line, size in [(label, FONT), (caption, 6.5)]
     )
     return max(text + 18, 46, PORT_GAP * sum(key in edge for edge in edges))

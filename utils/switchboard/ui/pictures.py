@@ -16,6 +16,7 @@ PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 INK, MUTED, PALE = "#1F2933", "#5B6672", "#D5DAE0"
 DPI, SCREEN_DPI = 160, 96
+MARGIN = 0.12  # inches
 
 STYLE: Any = {
     "font.size": 9,
@@ -49,12 +50,15 @@ class Picture:
         from PIL import Image
 
         full, small = io.BytesIO(), io.BytesIO()
+        figure.set_dpi(DPI)
+        # "tight" draws the figure twice, which only a layout engine needs.
+        crop: Any = "tight" if figure.get_layout_engine() else figure.get_tightbbox().padded(MARGIN)
         # Opaque white, so that dark text stays legible in a dark theme.
         # A TIFF, because it is read straight back and compressing it would be wasted.
-        figure.savefig(full, format="tiff", dpi=DPI, facecolor="white", bbox_inches="tight", pad_inches=0.12)
+        figure.savefig(full, format="tiff", dpi=DPI, facecolor="white", bbox_inches=crop, pad_inches=MARGIN)
         image = Image.open(full).convert("RGB")
         # Saved notebooks hold their pictures, and a palette makes them a third of the size.
-        image.quantize(128, Image.Quantize.MAXCOVERAGE).save(small, format="png", optimize=True)
+        image.quantize(128, Image.Quantize.MAXCOVERAGE).save(small, format="png")
         return cls(small.getvalue(), alt, image.width * SCREEN_DPI // DPI)
 
     def save(self, path: str | Path) -> None:
