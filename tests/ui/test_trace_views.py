@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from langgraph.graph import START, MessagesState, StateGraph
 from PIL import Image
 from switchboard.errors import SwitchboardError
-from switchboard.tracing import Run, attach_score, trace
+from switchboard.tracing import Run, Span, attach_score, trace
 from switchboard.ui import bar_chart, bar_panels, draw, show_run, show_timeline, show_tree, usage_table
 from switchboard.ui.layout import arrange
-from switchboard.ui.traces import run_card, span_tree, timeline
+from switchboard.ui.traces import run_card, span_tree, timeline, timeline_html
 from traced import agent, supervised
 
 AWKWARD = r"<img src=x> costs $5 \frac{ or $6"  # not valid as a formula, so matplotlib would raise
@@ -128,3 +128,12 @@ def test_workers_that_share_a_loop_share_a_row():
     edges = [edge for name in workers for edge in [("route", name), (name, "gather"), ("gather", name)]]
     row = arrange(dict.fromkeys(["route", *workers, "gather"], 40.0), edges).row
     assert [row[name] for name in ["route", *workers, "gather"]] == [0, 1, 1, 1, 2]
+
+
+def test_the_timeline_in_a_page_has_a_bar_for_each_span_and_keeps_names_as_text():
+    whole = Span("<b>team</b>", "run", seconds=4)
+    run = Run("Hi", spans=[whole, Span("lookup", "tool", parent=whole.id, start=1, seconds=2)])
+    page = timeline_html(run)
+    assert "margin-left:0.0%;width:100.0%" in page
+    assert "margin-left:25.0%;width:50.0%" in page
+    assert "&lt;b&gt;team" in page

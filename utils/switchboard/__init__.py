@@ -6,4 +6,4 @@ from switchboard import housekeeping, released
 
 released.install()
 if "ipykernel" in sys.modules:
-    housekeeping.collect_less()
+    housekeeping.collect_less(housekeeping.KERNEL_THRESHOLD)

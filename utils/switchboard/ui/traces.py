@@ -104,8 +104,7 @@ def timeline(run: Run) -> Picture:
             place: dict[str, Any] = {"textcoords": "offset points", "va": "center"}
             weight = "bold" if span.kind in ("run", "agent") else "normal"
             axes.annotate(label, (0, y), (11 * depth - margin, 0), weight=weight, **place)
-            length = f"{span.seconds:.1f} s" if span.seconds >= 0.1 else "<0.1 s"
-            axes.annotate(length, (span.start + width, y), (4, 0), size=8, color=MUTED, **place)
+            axes.annotate(_length(span), (span.start + width, y), (4, 0), size=8, color=MUTED, **place)
         axes.grid(axis="x")
         axes.set_xlabel(f"Seconds since the question (model replies: {run.source}{cut})")
         roles = [role for role in BAR_COLOURS if role in keys]
@@ -119,6 +118,27 @@ def timeline(run: Run) -> Picture:
         return Picture.of(
             figure, f"Timeline of {_usage(run)}{cut}. In order: {', '.join(steps) or 'no calls'}."
         )
+
+
+def timeline_html(run: Run) -> str:
+    """The timeline as a table of bars, for a page with many runs: a picture takes a fifth of a second."""
+    total, rows = max(span.end for span in run.spans) or 1.0, []
+    for span, branch, _ in list(_outline(run))[:MAX_ROWS]:
+        role = _role(span)
+        bar = (
+            f"margin-left:{span.start / total:.1%};width:{span.seconds / total:.1%};min-width:2px;height:1em"
+        )
+        rows += [
+            f'<div style="padding-left:{len(branch) // 3}em">{escape(shorten(_name(span), 34))}</div>',
+            f'<div><div title="{role}" style="{bar};background:{BAR_COLOURS[role]}"></div></div>',
+            f"<div>{escape(_length(span))}</div>",
+        ]
+    grid = "display:grid;grid-template-columns:auto minmax(5em,1fr) auto;gap:0 8px;align-items:center"
+    return f'<div style="{grid};font-size:90%">{"".join(rows)}</div>'
+
+
+def _length(span: Span) -> str:
+    return f"{span.seconds:.1f} s" if span.seconds >= 0.1 else "<0.1 s"
 
 
 def _require_run(run: object) -> None:

@@ -14,7 +14,7 @@ from switchboard.scoreboard.trials import was_sent
 from switchboard.tracing import Run
 from switchboard.ui.pictures import GREEN, ORANGE, RED, Picture
 from switchboard.ui.text import Card, escape
-from switchboard.ui.traces import run_card, timeline
+from switchboard.ui.traces import run_card, timeline_html
 
 CELL = 'style="text-align:left;vertical-align:top;padding:2px 12px 2px 0"'
 MAX_DIFF_WORDS = 4000  # more than fits the local model; the comparison is quadratic
@@ -123,6 +123,6 @@ def answer(side: str, result: CaseResult, score: str) -> str:
     cost = "cost unknown" if run.cost is None else f"${run.cost:.5f}" if run.cost else "no cost"
     verdict = [f"{'✓' if found.value else '✗'} {found.reason}"] if found else []
     heading = "failed" if result.failed else " · ".join([*verdict, cost])
-    steps = f"<details><summary>Timeline</summary>{picture(timeline(run))}</details>" if run.spans else ""
+    steps = f"<details><summary>Timeline</summary>{timeline_html(run)}</details>" if run.spans else ""
     card = run_card(replace(run, question="", scores=[])).html
     return f'<div class="answer-{side}"><b>{side}</b> {escape(heading)}{card}{steps}</div>'
