@@ -175,6 +175,8 @@ def _reply(step: Step) -> AIMessage | None:
         content=fields.get("content", ""),
         tool_calls=fields.get("tool_calls", []),
         response_metadata=fields.get("response_metadata", {}),
+        additional_kwargs={},  # left to their defaults, these two take longer than all the rest
+        invalid_tool_calls=[],
         usage_metadata=fields.get("usage_metadata"),
     )
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -76,7 +77,12 @@ def template_path(spec: ModelSpec) -> Path | None:
 
 def template(spec: ModelSpec) -> str:
     path = template_path(spec)
-    return path.read_text(encoding="utf-8") if path else ""
+    return _shipped(path) if path else ""
+
+
+@cache
+def _shipped(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
 
 
 def template_id(spec: ModelSpec) -> str:

@@ -1,5 +1,7 @@
 """The tool that fetches a person."""
 
+from functools import cache
+
 from langchain_core.tools import BaseTool, tool
 from langgraph.prebuilt import ToolRuntime
 
@@ -9,6 +11,7 @@ from switchboard.support.context import Context
 from switchboard.support.formatting import day
 
 
+@cache  # a tool's schema is slow to build
 def make_ticket_tool(promise: str, topic: str) -> BaseTool:
     """`open_ticket`. `promise` tells the customer what happens next, and `topic` is the router's label for it."""
 
