@@ -25,7 +25,7 @@ def compile_engine() -> None:
     command = [sys.executable, "-m", "pip", "install", "--force-reinstall", "--no-deps", "--no-cache-dir"]
     command += ["--no-binary", PACKAGE, f"{PACKAGE}=={version(PACKAGE)}"]
     print(
-        "Compiling the engine. On two cores this takes about a quarter of an hour.",
+        "Compiling the engine. On two cores this takes about ten minutes.",
         file=sys.stderr,
         flush=True,
     )
