@@ -16,6 +16,7 @@ from switchboard.support.channels.signatures import sign
 pytestmark = pytest.mark.extras
 COMMAND = [sys.executable, "-m", "switchboard"]
 REFUND = "Please refund the duplicate charge on my bill"
+WAITING_FOR_A_LOCK = "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
 
 
 def until(condition):
@@ -80,7 +81,7 @@ def test_a_server_and_a_worker_outlive_the_database_and_stop_cleanly(
         # Holding the thread keeps the worker in the middle of a turn for as long as we like.
         with records.lock("C001/chatwoot/1/3", "thread"):
             assert [deliver(number, 3).status_code for number in (3, 4)] == [200, 200]
-            until(lambda: records.query("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"))
+            until(lambda: records.query(WAITING_FOR_A_LOCK))
             worker.terminate()
             with pytest.raises(subprocess.TimeoutExpired):
                 worker.wait(1)
@@ -92,3 +93,22 @@ def test_a_server_and_a_worker_outlive_the_database_and_stop_cleanly(
         decided = client.post(f"/v1/approvals/{proposal['id']}", json={"action": "approve"}, headers=reviewer)
         assert decided.json()["applied"] and records.refunds()["CH-1011"] == 4500
         assert records.letter_queue.due() == ["chatwoot/1/3"]  # the outcome waits for the next worker
+
+
+def test_a_turn_that_loses_the_database_is_answered_once_it_is_back(
+    postgres, chatwoot, worker, running, port
+):
+    records = Storage.open().records
+    client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False)
+    with running([*COMMAND, "serve", "--port", port], port), client:
+        with records.lock("C001/chatwoot/1/1", "thread"):
+            body = event(1, 1)
+            client.post("/webhooks/chatwoot", content=body, headers=sign("chatwoot", body)).raise_for_status()
+            until(lambda: records.query(WAITING_FOR_A_LOCK))
+            postgres.stop()
+        # Long enough for the worker to give up on marking its job as finished, too.
+        assert [client.get("/healthz").status_code for _ in range(3)] == [503] * 3
+        postgres.start()
+        until(lambda: chatwoot.requests)
+        until(lambda: not records.letter_queue.unfinished())
+    assert len(chatwoot.requests) == 1 and not records.event_queue.unfinished()

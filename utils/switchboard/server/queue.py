@@ -77,6 +77,7 @@ def run_worker(postman: Postman, database: PostgresDatabase, concurrency: int) -
     ):
         # Jobs run in the loop's threads, of which there would be only four more than there are cores.
         runner.get_loop().set_default_executor(ThreadPoolExecutor(concurrency + 1))
+        runner.get_loop().set_exception_handler(_log_unawaited)
         log.info("The worker is ready.")
         while not stop.is_set():
             try:
@@ -85,6 +86,11 @@ def run_worker(postman: Postman, database: PostgresDatabase, concurrency: int) -
             except Unavailable as error:  # Procrastinate gives up when the server goes away
                 log_fault(error)
                 time.sleep(1)
+
+
+def _log_unawaited(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Nothing awaits a job, which fails if the server goes away as it ends. asyncio would log the driver's words."""
+    log_fault(context.get("exception") or RuntimeError())
 
 
 async def _work(
