@@ -3,19 +3,24 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from switchboard.errors import SwitchboardError
 from switchboard.ui.layout import Edge, Layout, arrange
-from switchboard.ui.pictures import INK, MUTED, PALETTE, Picture, canvas, shorten
+from switchboard.ui.pictures import INK, MUTED, PALETTE, Picture, shorten
+from switchboard.ui.sketch import Point, Sketch, bezier, text_width, tint
 
 # Lengths are in points.
-HEIGHT, PORT_GAP, FONT = 26.0, 9.0, 9.5
+HEIGHT, PORT_GAP = 26.0, 9.0
+FONT, SMALL, CAPTION = 9.5, 7.5, 6.5
 MAX_NODES = 80
 TERMINALS = {"__start__": "START", "__end__": "END"}
-DASHED = (0, (3.5, 2.2))
 
-Point = tuple[float, float]
+
+class Label(NamedTuple):
+    words: str
+    at: Point  # its centre
+    colour: str
 
 
 def draw(graph: Any, xray: bool | int = False) -> Picture:
@@ -38,29 +43,36 @@ def draw(graph: Any, xray: bool | int = False) -> Picture:
     layout = arrange({key: width + loops.get(key, 0) for key, width in widths.items()}, between)
     y = _row_heights(layout, labelled=any(edge.data for edge in edges.values()))
     ports = _ports(layout, widths)
-    left = min(x - widths.get(str(stop), 0) / 2 for stop, x in layout.x.items()) - 4
-    right = max(x + widths.get(str(stop), 0) / 2 for stop, x in layout.x.items()) + 4
-    top, bottom = -HEIGHT / 2 - 2, y[-1] + HEIGHT / 2 + 2
+    left = min(x - widths.get(str(stop), 0) / 2 for stop, x in layout.x.items())
+    right = max(x + widths.get(str(stop), 0) / 2 for stop, x in layout.x.items())
+    curves = {
+        pair: _curve(pair, layout, ports, y)
+        if pair in layout.routes
+        else _loop(layout.x[pair[0]] + widths[pair[0]] / 2, y[layout.row[pair[0]]])
+        for pair in edges
+    }
+    colours = {pair: PALETTE[0] if edge.conditional else MUTED for pair, edge in edges.items()}
+    labels = [
+        _label(shorten(str(edge.data), 24), curves[pair], colours[pair])
+        for pair, edge in edges.items()
+        if edge.data is not None
+    ]
+    if any(edge.conditional for edge in edges.values()):
+        labels.append(Label("dashed: chosen at run time", ((left + right) / 2, y[-1] + HEIGHT), MUTED))
+    xs = [left, right, *(x for points in curves.values() for x, _ in points)]
+    xs += [label.at[0] + side * text_width(label.words, SMALL) / 2 for label in labels for side in (-1, 1)]
+    bottom = max([y[-1] + HEIGHT / 2, *(label.at[1] + SMALL / 2 for label in labels)])
 
-    with canvas((right - left) / 72, (bottom - top) / 72) as figure:
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(bottom, top))
-        axes.set_axis_off()
-        for pair, edge in edges.items():
-            if pair in layout.routes:
-                points = _curve(pair, layout, ports, y)
-            else:
-                x, middle = layout.x[pair[0]] + widths[pair[0]] / 2, y[layout.row[pair[0]]]
-                points = [(x, middle - 6), (x + 30, middle - 22), (x + 30, middle + 18), (x + 6, middle + 7)]
-                points.append((x, middle + 5))
-            _draw_edge(axes, points, edge.conditional, "" if edge.data is None else str(edge.data))
-        groups = list(dict.fromkeys(["", *(_parts(name)[0] for name in names.values())]))
-        for key, name in names.items():
-            colour = PALETTE[groups.index(_parts(name)[0]) % 6]
-            _draw_node(axes, name, (layout.x[key], y[layout.row[key]]), widths[key], colour)
-        if any(edge.conditional for edge in edges.values()):
-            note = "dashed: chosen at run time"
-            axes.text((left + right) / 2, bottom + 12, note, ha="center", va="top", size=7.5, color=MUTED)
-        return Picture.of(figure, _describe(names, edges))
+    sketch = Sketch((min(xs), -HEIGHT / 2, max(xs), bottom))
+    for pair, edge in edges.items():
+        _draw_edge(sketch, curves[pair], colours[pair], edge.conditional)
+    for label in labels:
+        sketch.text(label.at, label.words, SMALL, label.colour, backed=True)
+    groups = list(dict.fromkeys(["", *(_parts(name)[0] for name in names.values())]))
+    for key, name in names.items():
+        colour = PALETTE[groups.index(_parts(name)[0]) % 6]
+        _draw_node(sketch, name, (layout.x[key], y[layout.row[key]]), widths[key], colour)
+    return sketch.picture(_describe(names, edges))
 
 
 def _parts(name: str) -> tuple[str, str]:
@@ -77,15 +89,9 @@ def _lines(name: str) -> tuple[str, str]:
 
 
 def _width(key: str, name: str, edges: list[Edge]) -> float:
-    from matplotlib.font_manager import FontProperties
-    from matplotlib.textpath import text_to_path
-
     caption, label = _lines(name)
-    text = max(
-        text_to_path.get_text_width_height_descent(f"|{line}|", FontProperties(size=size), ismath=False)[0]
-        for line, size in [(label, FONT), (caption, 6.5)]
-    )
-    return max(text + 18, 46, PORT_GAP * sum(key in edge for edge in edges))
+    text = max(text_width(label, FONT), text_width(caption, CAPTION))
+    return max(text + 22, 46, PORT_GAP * sum(key in edge for edge in edges))
 
 
 def _row_heights(layout: Layout, labelled: bool) -> list[float]:
@@ -132,41 +138,38 @@ def _curve(
     return [*points, tip]
 
 
-def _draw_edge(axes: Any, points: list[Point], conditional: bool, label: str) -> None:
-    from matplotlib.bezier import BezierSegment
-    from matplotlib.patches import PathPatch, Polygon
-    from matplotlib.path import Path
+def _loop(x: float, y: float) -> list[Point]:
+    """As `_curve`, from the middle of a node's right side and back."""
+    return [(x, y - 6), (x + 30, y - 22), (x + 30, y + 18), (x + 6, y + 7), (x, y + 5)]
 
+
+def _label(words: str, points: list[Point], colour: str) -> Label:
+    """Beside a loop; otherwise late in the first bend, so that an edge's label misses its return's."""
+    if len(points) == 5:
+        return Label(words, (points[1][0] - 4 + text_width(words, SMALL) / 2, points[0][1] + 6), colour)
+    bend = bezier(points[3:7])
+    return Label(words, bend[int(0.7 * len(bend))], colour)
+
+
+def _draw_edge(sketch: Sketch, points: list[Point], colour: str, dashed: bool) -> None:
     *curve, (x, y) = points
-    colour = PALETTE[0] if conditional else MUTED
-    path = Path(curve, [Path.MOVETO] + [Path.CURVE4] * (len(curve) - 1))
-    axes.add_patch(
-        PathPatch(path, fill=False, ec=colour, lw=1.1, ls=DASHED if conditional else "-", clip_on=False)
-    )
+    sketch.line([p for i in range(0, len(curve) - 1, 3) for p in bezier(curve[i : i + 4])], colour, dashed)
     x0, y0 = curve[-1]
     dx, dy = (y - y0) * 0.48, (x0 - x) * 0.48
-    axes.add_patch(Polygon([(x, y), (x0 + dx, y0 + dy), (x0 - dx, y0 - dy)], fc=colour, lw=0, clip_on=False))
-    if label:
-        # Beside a loop; otherwise late in the first bend, so that an edge's label misses its return's.
-        is_loop = len(curve) == 4
-        at = (curve[1][0] - 5, y - 5) if is_loop else BezierSegment(curve[3:7])(0.7)
-        backing = {"fc": "white", "lw": 0, "pad": 1.2}
-        place = {"ha": "left" if is_loop else "center", "va": "center"}
-        axes.text(*at, shorten(label, 24), size=7.5, color=colour, bbox=backing, **place)
+    sketch.polygon([(x, y), (x0 + dx, y0 + dy), (x0 - dx, y0 - dy)], colour)
 
 
-def _draw_node(axes: Any, name: str, centre: Point, width: float, colour: str) -> None:
-    from matplotlib.patches import FancyBboxPatch
-
+def _draw_node(sketch: Sketch, name: str, centre: Point, width: float, colour: str) -> None:
     x, y = centre
     caption, label = _lines(name)
-    terminal = name in TERMINALS
-    look = {"fc": INK, "ec": INK} if terminal else {"fc": (colour, 0.12), "ec": colour}
-    shape = f"round,pad=0,rounding_size={HEIGHT / 2 if terminal else 5}"
-    axes.add_patch(FancyBboxPatch((x - width / 2, y - HEIGHT / 2), width, HEIGHT, shape, lw=1.2, **look))
-    font = {"size": 8, "color": "white", "weight": "bold"} if terminal else {"size": FONT}
-    axes.text(x, y + (8 if caption else 3), label, ha="center", **font)
-    axes.text(x, y - 4, caption, ha="center", size=6.5, color=MUTED)
+    bounds = (x - width / 2, y - HEIGHT / 2, x + width / 2, y + HEIGHT / 2)
+    if name in TERMINALS:
+        sketch.box(bounds, HEIGHT / 2, INK, INK)
+        sketch.text(centre, label, 8, "white", bold=True)
+    else:
+        sketch.box(bounds, 5, tint(colour), colour)
+        sketch.text((x, y + 4 * bool(caption)), label, FONT)
+        sketch.text((x, y - 6), caption, CAPTION, MUTED)
 
 
 def _describe(names: dict[str, str], edges: dict[Edge, Any]) -> str:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from PIL import Image
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -47,16 +49,18 @@ class Picture:
 
     @classmethod
     def of(cls, figure: "Figure", alt: str) -> "Picture":
-        from PIL import Image
-
-        full, small = io.BytesIO(), io.BytesIO()
+        full = io.BytesIO()
         figure.set_dpi(DPI)
         # "tight" draws the figure twice, which only a layout engine needs.
         crop: Any = "tight" if figure.get_layout_engine() else figure.get_tightbbox().padded(MARGIN)
         # Opaque white, so that dark text stays legible in a dark theme.
         # A TIFF, because it is read straight back and compressing it would be wasted.
         figure.savefig(full, format="tiff", dpi=DPI, facecolor="white", bbox_inches=crop, pad_inches=MARGIN)
-        image = Image.open(full).convert("RGB")
+        return cls.of_image(Image.open(full).convert("RGB"), alt)
+
+    @classmethod
+    def of_image(cls, image: Image.Image, alt: str) -> "Picture":
+        small = io.BytesIO()
         # Saved notebooks hold their pictures, and a palette makes them a third of the size.
         image.quantize(128, Image.Quantize.MAXCOVERAGE).save(small, format="png")
         return cls(small.getvalue(), alt, image.width * SCREEN_DPI // DPI)
