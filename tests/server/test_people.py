@@ -81,7 +81,9 @@ def test_a_rule_approves_under_its_own_name_and_is_told_in_the_reply(stub):
     site.work()
     site.work()
     assert [entry.reviewer for entry in site.records.ledger()] == ["rule: one month"]
-    assert len(stub.texts()) == 1 and "Refunded $45" in stub.texts()[0]
+    (told,) = stub.texts()
+    assert told.startswith("Your request to refund $45") and "must approve" not in told
+    assert told.index("Refunded $45") < told.index("The money then arrives")
     other = site.say("Please refund the late fee", "C006").json()
     assert other["status"] == "waiting_for_approval" and len(site.records.ledger()) == 1
 

@@ -1,5 +1,7 @@
 """What the team does with a reading. The readings are scripted; tests/extras/test_understanding.py has real ones."""
 
+import re
+
 import pytest
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -247,6 +249,65 @@ def test_another_persons_bill_is_refused():
 def test_a_translation_that_loses_an_amount_comes_with_the_english(translation, english):
     run = Chat("C001", "It is $150.").say("¿Cuánto debo?", "Spanish: the bill => bill March", translation)
     assert (run.answer.startswith(translation), "It is $150." in run.answer) == (True, english)
+
+
+@pytest.mark.parametrize("money", ["150 Euro", "150 €", "€150", "R$ 150", "150 reais", "150 pesos"])
+def test_a_translation_cannot_change_the_currency(money):
+    run = Chat("C001", "It is $150.").say("Wie viel?", "German: the bill => bill March", f"Es sind {money}.")
+    assert run.answer == "Es sind $150."
+
+
+@pytest.mark.parametrize(("translation", "english"), [("Gesperrt. Entsperren?", False), ("Gesperrt.", True)])
+def test_a_translation_that_loses_the_question_comes_with_the_english(translation, english):
+    run = Chat("C005").say("Warum gesperrt?", "German: why it is locked => account", translation)
+    assert run.answer.endswith("Do you want me to unlock it?") == english
+
+
+def test_a_no_after_an_answer_is_understood():
+    chat = Chat("C012", "It is $85.")
+    chat.say("How much is Home Gig?", "English: the price of Home Gig => plans internet")
+    assert "changed nothing" in chat.say("too steep, forget it", "English: declines => no").answer
+
+
+def test_the_wording_of_a_follow_up_is_told_what_it_refers_to():
+    chat = Chat("C012", "It is $85.")
+    chat.say("What is faster than mine?", "English: a faster plan => plans internet")
+    chat.say("how much is that one", "English: the price of Home Gig => plans internet")
+    assert "that one (the price of Home Gig)" in chat.model.requests[-1][-1].text
+
+
+@pytest.mark.parametrize(("customer", "said"), [("C017", ["you owe $100 in all"]), ("C001", [])])
+def test_the_latest_bill_says_what_else_is_owed(customer, said):
+    answer = Chat(customer).say("What do I owe?", "English: what is owed => bill March").answer
+    assert re.findall(r"you owe \S+ in all", answer) == said
+
+
+def test_a_question_about_a_past_refund_gets_its_amount():
+    chat = Chat("C012")
+    run = chat.say("How much was my refund?", "English: asks about a refund => refund", "none")
+    assert "We refunded $60" in run.answer and chat.effects == []
+
+
+@pytest.mark.parametrize(("plan", "searched"), [("Mobile Lite", True), ("Mobile Max", False)])
+def test_another_plans_allowance_is_looked_up(plan, searched):
+    run = Chat("C008").say("How much data have I got?", f"English: the data on {plan} => usage")
+    assert ("search_guides" in [call["name"] for call in run.tool_calls]) == searched
+
+
+@pytest.mark.parametrize(("gist", "offered"), [("wants TV Premium", False), ("wants the 20 gig one", True)])
+def test_a_named_plan_narrows_the_choice_to_its_service(gist, offered):
+    chat = Chat("C006")
+    chat.say("Move me up", f"English: {gist} => change_plan", "change to TV Premium")
+    assert ("Home 500" in chat.last_prompt, chat.effects) == (offered, ["plan_change TV Premium"])
+
+
+@pytest.mark.parametrize(
+    ("amount", "effects"), [("$12", ["refund CH-1041 $12"]), ("$24", []), ("$12 or $24", [])]
+)
+def test_an_amount_stands_for_a_count(amount, effects):
+    chat, choice = Chat("C004"), "refund only 1 of the roaming day passes, $12"
+    chat.say(f"Give me back {amount} for the extra day", "English: the extra day refunded => refund", choice)
+    assert chat.effects == effects
 
 
 @pytest.mark.parametrize(("choice", "done"), [("none", []), ("renew", ["renewed"])])

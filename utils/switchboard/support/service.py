@@ -10,7 +10,7 @@ from langchain_core.runnables import RunnableConfig
 
 from switchboard.errors import SwitchboardError, Unavailable
 from switchboard.search.citations import SOURCES
-from switchboard.support.agents.tool_results import NEEDS_A_PERSON
+from switchboard.support.agents.tool_results import asked_for
 from switchboard.support.approvals.deciding import Approvals
 from switchboard.support.approvals.outcomes import note_origin, outcome_of
 from switchboard.support.context import Context, Graph
@@ -127,8 +127,9 @@ class Service:
         if decided:
             outcome = outcome_of(self.records, proposal)
             here.add_aside(f"outcome/{proposal.id}", "support", outcome)
-            text, marker, cited = run.answer.replace(NEEDS_A_PERSON, "", 1).partition(SOURCES)
-            run.answer = f"{text} {outcome}{marker}{cited}"
+            text, marker, cited = run.answer.partition(SOURCES)
+            before, _, after = text.partition(asked_for(proposal))  # which a translated answer lacks
+            run.answer = f"{before.rstrip()} {outcome}{after}{marker}{cited}".lstrip()
             run.approvals = [waiting for waiting in run.approvals if waiting["id"] != proposal.id]
             run.status = run.status if run.approvals else "answered"
 

@@ -100,7 +100,9 @@ def _panel(
                 ends = [value]
                 if interval := ranges.get(category, {}).get(name):
                     low, high = interval
-                    axes.plot([low, high], [y, y], color=INK, lw=1, marker="|", markersize=5, clip_on=False)
+                    for colour, width in (("white", 2.4), (INK, 1)):  # or it would be lost on a dark bar
+                        ends_marked = {"marker": "|", "markersize": 4 + width, "mew": width, "clip_on": False}
+                        axes.plot([low, high], [y, y], color=colour, lw=width, **ends_marked)
                     lines[-1] += f" ({_number(low, percent)} to {_number(high, percent)})"
                     ends += [end for end in interval if math.isfinite(end)]
                 extent += ends

@@ -42,9 +42,10 @@ def _refunds(charge: Charge) -> list[Option]:
 
 
 def plan_options(context: Context, detail: str) -> list[Option]:
-    """The plans of the services that the customer has. Their own is among them, for the tool to refuse."""
+    """The plans of the customer's services, or of the one in `detail`. The tool refuses their own plan."""
     held = records_of(context).subscriptions(context.customer)
-    plans = [plan for plan in records_of(context).plans() if plan.service in held]
+    services = [detail] if detail in held else held
+    plans = [plan for plan in records_of(context).plans() if plan.service in services]
     own = {service: line.plan for service, line in held.items()} | records_of(context).coming_plans(
         context.customer
     )

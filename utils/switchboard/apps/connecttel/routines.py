@@ -7,6 +7,7 @@ from switchboard.apps.connecttel.months import month_in
 from switchboard.apps.connecttel.policy import REPEAT_DAYS, TODAY
 from switchboard.apps.connecttel.proposals import plans_in, service_in
 from switchboard.apps.connecttel.queries import records_of
+from switchboard.apps.connecttel.rows import Plan
 from switchboard.support.agents import prompting
 from switchboard.support.agents.routines import Work
 from switchboard.support.conversation.story import story
@@ -38,7 +39,16 @@ def history(work: Work) -> None:
 
 
 def usage(work: Work) -> None:
+    """What another plan allows is in the guides, and not in the customer's records."""
+    own = [line.plan for line in records_of(work.context).subscriptions(work.context.customer).values()]
     work.read("data_usage")
+    if any(plan not in own for plan in _in_gist(work)):
+        guides(work)
+
+
+def _in_gist(work: Work) -> list[Plan]:
+    """By their full names only: "20 gig" is not Home Gig."""
+    return [plan for plan in records_of(work.context).plans() if plan.name.lower() in work.gist.lower()]
 
 
 def own_plan(work: Work) -> None:
@@ -46,8 +56,11 @@ def own_plan(work: Work) -> None:
 
 
 def refund(work: Work) -> None:
-    if not work.act("request_refund"):
-        guides(work)
+    if work.act("request_refund"):
+        return
+    if any(charge.refunded_cents for charge in records_of(work.context).charges(work.context.customer)):
+        work.read("billing_history")  # they may be asking about a refund that they have had
+    guides(work)
 
 
 def line(work: Work) -> None:
@@ -85,6 +98,8 @@ def compare(work: Work) -> None:
 def change(work: Work) -> None:
     """Usage, then the comparison, then the change."""
     _compared(work)
+    services = {plan.service for plan in _in_gist(work)}
+    work.detail = services.pop() if len(services) == 1 else ""  # among fewer options it chooses better
     if not work.act("change_plan"):
         work.findings[:-1] = []  # they asked about a change, and not for prices
         guides(work)

@@ -108,17 +108,21 @@ def choose(
         option = options[0]
     if option is None:
         return Unchosen.NONSENSE
-    return _sized(option, rest) if _agrees(option, options, transcript.splitlines()[-1]) else Unchosen.WHICH
+    return _sized(option, rest) if _agrees(option, options, transcript) else Unchosen.WHICH
 
 
-def _agrees(option: Option, options: Sequence[Option], request: str) -> bool:
+def _agrees(option: Option, options: Sequence[Option], transcript: str) -> bool:
     """Whether a pick that moves money fits the request's gist, where there is one, or else its words.
 
     Told "I was abroad for 3 days", a small model refunds 3 of the 4 days. Lacking its words, it takes the last option.
     """
+    request = transcript.splitlines()[-1]
     if option.count is not None:
         spellings = {str(option.count), *COUNTS[option.count : option.count + 1]}
-        return not spellings.isdisjoint(WORD.findall(request.lower()))
+        named = PART.findall(transcript.rpartition("Customer:")[2])  # an amount will do for a count
+        return named == PART.findall(option.says) != [] or not spellings.isdisjoint(
+            WORD.findall(request.lower())
+        )
     if option.whole is None:
         return True
     asked = set(terms(request))

@@ -117,6 +117,9 @@ class Focus(AgentMiddleware[DeskState, Context]):
             *(f"Tool result: {f['text'] if 'sources' in f else prompting.plain(f['text'])}" for f in facts),
         ]
         asked = prompting.plain(prompting.question(messages))
+        gists = [task["gist"] for task in state.get("tasks", []) if task.get("gist")]
+        if gists and prompting.history(messages):  # they say what "that one" is
+            asked += f" ({prompting.plain('; '.join(gists))})"
         if notes_for(state) and state["offered"]:  # or it looks up again what the other desk has answered
             asked += (
                 f"\nThe notes answer one part. Deal with the other, which is about: {self.desk.description}"

@@ -50,10 +50,14 @@ def action(*sentences: str) -> Result:
     return text, {"reply": text}
 
 
+def asked_for(proposal: Proposal) -> str:
+    return f"I have asked to {proposal.summary}.{NEEDS_A_PERSON}"
+
+
 def proposed(proposal: Proposal, once_approved: str) -> Result:
     text, artifact = action(
         {
-            "pending": f"I have asked to {proposal.summary}.{NEEDS_A_PERSON} {once_approved}",
+            "pending": f"{asked_for(proposal)} {once_approved}",
             "approved": f"Your request to {proposal.summary} has already been approved.",
             "rejected": f"A person has already reviewed your request to {proposal.summary}, and declined it.",
         }[proposal.status]

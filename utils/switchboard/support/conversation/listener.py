@@ -140,7 +140,7 @@ class Listener:
             work.read("request_status")
         elif label in ("thanks", "yes"):
             return direct(ANYTHING_ELSE, "answered")
-        elif label == "no" and last.get("offer"):
+        elif label == "no" and last:
             return direct(LEFT_ALONE, "answered", misses=last.get("misses", 0))
         else:
             # Advice that did not work is the second miss: the first was the advice.

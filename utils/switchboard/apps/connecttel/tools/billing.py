@@ -44,7 +44,16 @@ def bill_summary(runtime: ToolRuntime[Context], month: Text = "latest") -> Resul
     total = f"Your {month_name(wanted)} bill is {dollars(bill.cents)}, {_standing(bill)}."
     plans = [f"{c.description} {dollars(c.cents)}" for c in bill.charges if _is_routine(c.kind, c.duplicate)]
     covers = f"Regular charges: {', '.join(plans)}." if plans else ""
-    return report(*_duplicates(bill), total, _change(bill, before), *_extras(bill, before), covers)
+    arrears = _arrears(bills) if wanted == max(bills) else ""
+    return report(*_duplicates(bill), total, _change(bill, before), *_extras(bill, before), arrears, covers)
+
+
+def _arrears(bills: dict[str, Bill]) -> str:
+    """The latest bill's total would otherwise pass for all that is owed."""
+    unpaid = [bill for bill in bills.values() if bill.paid_on is None]
+    earlier = [f"{month_name(bill.month)}'s" for bill in unpaid if bill.month != max(bills)]
+    owed = dollars(sum(bill.cents for bill in unpaid))
+    return f"With {listed(earlier)} still to pay, you owe {owed} in all." if earlier else ""
 
 
 def _is_routine(kind: str, duplicate: int) -> bool:
@@ -122,7 +131,12 @@ def billing_history(runtime: ToolRuntime[Context]) -> Result:
         f"Our last record of a payment is {dollars(paid.cents)} on {day(str(paid.paid_on))}." if paid else ""
     )
     autopay = "on" if records.customer(customer).autopay else "off, so you pay each bill yourself"
-    return report(owed, last, f"Your bills: {totals}.", f"Autopay is {autopay}.")
+    refunds = [
+        f"We refunded {dollars(c.refunded_cents)} of the {charge_name(c)} on your {month_name(c.month)} bill."
+        for c in records.charges(customer)
+        if c.refunded_cents
+    ]
+    return report(*refunds, owed, last, f"Your bills: {totals}.", f"Autopay is {autopay}.")
 
 
 @tool(response_format="content_and_artifact")
