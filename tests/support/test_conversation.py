@@ -310,6 +310,32 @@ def test_an_amount_stands_for_a_count(amount, effects):
     assert chat.effects == effects
 
 
+@pytest.mark.parametrize(
+    ("gist", "choice", "effects"),
+    [
+        ("wants Home 500", "change to Home 500", ["plan_change Home 500"]),
+        ("wants Home 500", "none", []),
+        ("asks about Home 500", "change to Home 500", []),
+    ],
+)
+def test_an_order_that_is_labelled_a_question_still_gets_a_choice(gist, choice, effects):
+    chat = Chat("C020")
+    chat.say("Switch my plan to Home 500", f"English: {gist} => plans internet", choice)
+    assert chat.effects == effects
+
+
+def test_two_actions_on_one_line_are_each_chosen():
+    chat, reading = Chat("C005"), "English: wants both => unlock reset_link"
+    chat.say("Unlock and a reset link please", reading, "unlock the account", "send a link to reset")
+    assert sorted(chat.effects) == ["reset_link", "unlock"]
+
+
+def test_a_weak_guess_against_a_refusal_searches_and_reads_no_record():
+    message = "do u guys do summer internships? my son is studying engineering and looking for one"
+    run = Chat("C016").say(message, "English: asks about internships => off_topic")
+    assert [call["name"] for call in run.tool_calls] == ["search_guides"]
+
+
 @pytest.mark.parametrize(("choice", "done"), [("none", []), ("renew", ["renewed"])])
 def test_any_apps_action_waits_for_the_reading(choice, done):
     log = []

@@ -84,6 +84,28 @@ def test_loops_labels_and_subgraphs_are_drawn():
         draw(builder)
 
 
+def test_drawing_a_graph_does_not_load_matplotlib():
+    code = """import sys
+from langgraph.graph import MessagesState, StateGraph
+from switchboard.ui import draw
+draw(StateGraph(MessagesState).add_node("a", lambda _: {}).set_entry_point("a").compile())
+print("matplotlib" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("target", ["a", "b", "__end__"])
+def test_a_long_label_stays_inside_the_drawing(target):
+    builder = (
+        StateGraph(MessagesState).add_node("a", lambda _: {}).add_node("b", lambda _: {}).set_entry_point("a")
+    )
+    builder.add_conditional_edges(
+        "a", lambda _: "b", {"W" * 40: target} | ({} if target == "b" else {"b": "b"})
+    )
+    image = Image.open(io.BytesIO(draw(builder.compile()).png)).convert("L")
+    left, top, right, bottom = image.point(lambda grey: 255 * (grey < 200)).getbbox()
+    assert min(left, top, image.width - right, image.height - bottom) > 5
+
+
 @given(st.lists(st.permutations("abcdef").map(lambda nodes: tuple(nodes[:2])), unique=True, max_size=9))
 def test_in_any_graph_no_boxes_overlap_and_no_edge_runs_through_one(edges):
     widths = dict(zip("abcdef", [50, 120, 46, 80, 60, 200], strict=True))

@@ -10,6 +10,7 @@ from switchboard.apps.connecttel.queries import records_of
 from switchboard.apps.connecttel.rows import Plan
 from switchboard.support.agents import prompting
 from switchboard.support.agents.routines import Work
+from switchboard.support.conversation.reading import ORDER
 from switchboard.support.conversation.story import story
 
 BILL_GIVEN = re.compile(r"\b([A-Z][a-z]+) bill (?:is|was) \$")  # as `bill_summary` words it
@@ -91,16 +92,24 @@ def _compared(work: Work) -> str | None:
 
 
 def compare(work: Work) -> None:
-    if (better := _compared(work)) and not plans_in(records_of(work.context), work.query):
+    """The model may write "wants Home 500", and still label it a question. Its choice settles that."""
+    better = _compared(work)
+    if work.gist.startswith(ORDER) and _in_gist(work):
+        _changed(work)
+    elif better and not plans_in(records_of(work.context), work.query):
         work.suggest(f"Do you want me to change you to {better}?", "plans.change")
+
+
+def _changed(work: Work) -> bool:
+    services = {plan.service for plan in _in_gist(work)}
+    work.detail = services.pop() if len(services) == 1 else ""  # among fewer options it chooses better
+    return work.act("change_plan")
 
 
 def change(work: Work) -> None:
     """Usage, then the comparison, then the change."""
     _compared(work)
-    services = {plan.service for plan in _in_gist(work)}
-    work.detail = services.pop() if len(services) == 1 else ""  # among fewer options it chooses better
-    if not work.act("change_plan"):
+    if not _changed(work):
         work.findings[:-1] = []  # they asked about a change, and not for prices
         guides(work)
 

@@ -50,6 +50,7 @@ class Listener:
     def __init__(self, desks: Sequence[Desk], router: Router, reader: Reader | None) -> None:
         self.desks, self.router, self.reader = desks, router, reader
         self.instructions = reading.instructions(desks)
+        self.actions = {topic.label for desk in desks for topic in desk.topics.values() if topic.acts}
         escalation = next((desk for desk in desks if desk.name == ESCALATION), None)
         self.person = f"{ESCALATION}.{next(iter(escalation.routines), '')}" if escalation else ""
         self.plain = {
@@ -114,7 +115,7 @@ class Listener:
         steps: list[Step] = []
         repairs: list[str] = []
         for part in dict.fromkeys(task.text for task in route.tasks):
-            read = reading.parse(reader.ask(self.instructions, transcript(history, part)))
+            read = reading.parse(reader.ask(self.instructions, transcript(history, part)), self.actions)
             requests = [request for request in read.requests if request.label not in REPAIRS]
             repairs += [request.label for request in read.requests if request.label in REPAIRS]
             # The router and the guides know only English, and each desk should hear only of its own part.

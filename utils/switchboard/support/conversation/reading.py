@@ -6,7 +6,7 @@ say in English what "that one" or "la facture" meant.
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from langchain_core.messages import BaseMessage
@@ -17,6 +17,7 @@ from switchboard.support.agents.reader import with_examples
 
 ENGLISH = "English"
 LANGUAGES = (ENGLISH, "Spanish", "French", "German", "Portuguese", "Italian")
+ORDER = "wants "  # how the examples begin the gist of an order; that of a question begins "asks"
 MAX_REQUESTS = 3
 MAX_LABELS = 12  # of desks: among more, the router chooses better than a small model
 LINE = re.compile(r"(?:(?P<language>[A-Z][a-z]+): )?(?P<gist>.*?)\s*=> *(?P<label>\w+) *(?P<detail>.*)")
@@ -61,10 +62,17 @@ def instructions(desks: Sequence[Desk]) -> list[BaseMessage]:
     return with_examples(rules, examples, "|".join(LANGUAGES))
 
 
-def parse(reply: str) -> Reading:
+def parse(reply: str, actions: Collection[str] = ()) -> Reading:
+    """The model may put two `actions` on one line, as in `=> unlock reset_link`."""
     own = re.split(r"\n(?:\n|Agent:|Customer:)", reply)[0]  # it may go on to write examples of its own
     own = re.sub(r"^([A-Z][a-z]+:) (\w+)$", r"\1 \2 => \2", own)  # it may give a label and no gist
     lines = [line for text in own.splitlines() if (line := LINE.fullmatch(text.strip()))]
-    requests = [Request(line["label"].lower(), line["gist"], line["detail"].strip(" .")) for line in lines]
+    requests = []
+    for line in lines:
+        label, gist, detail = line["label"].lower(), line["gist"], line["detail"].strip(" .")
+        if label in actions and detail in actions:
+            requests += [Request(label, gist), Request(detail, gist)]
+        else:
+            requests.append(Request(label, gist, detail))
     language = lines[0]["language"] if lines and lines[0]["language"] in LANGUAGES else ENGLISH
     return Reading(language, list(dict.fromkeys(requests))[:MAX_REQUESTS])

@@ -57,22 +57,32 @@ def place(request: Request, text: str, desks: Sequence[Desk], router: Router) ->
         searches = request.label not in with_tools
         overruled |= odds.get(request.label, 0) < UNLIKELY or (searches and guess.confidence >= SURE)
     if not owners or (overruled and guess.desk not in owners):
-        return step(guess.topic, text, request.gist)
+        # On a weak guess against a refusal, a record would be off the point.
+        weak = REFUSAL in owners and guess.confidence < TRUSTED and not _acts(guess.topic, desks)
+        return step((weak and _search_of(guess.desk, desks)) or guess.topic, text, request.gist)
     if len(owners) > 1 and guess.desk == REFUSAL and guess.confidence >= TRUSTED:
         return step(guess.topic, text, request.gist)
     likeliest = max(owners, key=lambda name: odds.get(name, 0))
     return step(owners[likeliest], text, request.gist, request.detail)
 
 
-def searched_instead(read: Step, desks: Sequence[Desk], router: Router) -> Step:
-    """The model takes "does unused data roll over?" for a question about the records. The router knows better.
+def _acts(topic: str, desks: Sequence[Desk]) -> bool:
+    return any(f"{d.name}.{name}" == topic and t.acts for d in desks for name, t in d.topics.items())
 
-    A topic that several desks share is a search, which unlike a record can end in "I do not know".
-    """
+
+def _search_of(desk: str, desks: Sequence[Desk]) -> str:
+    """A topic that several desks share is a search, which unlike a record can end in "I do not know"."""
+    topics = [(each.name, name, topic) for each in desks for name, topic in each.topics.items()]
+    shared = [topic for *_, topic in topics]
+    return next((f"{d}.{name}" for d, name, topic in topics if d == desk and shared.count(topic) > 1), "")
+
+
+def searched_instead(read: Step, desks: Sequence[Desk], router: Router) -> Step:
+    """The model takes "does unused data roll over?" for a question about the records. The router knows better."""
     guess, *others = router.route(read["text"]).tasks
     topics = {f"{desk.name}.{name}": topic for desk in desks for name, topic in desk.topics.items()}
     ours, theirs = topics.get(f"{read['desk']}.{read['topic']}"), topics.get(guess.topic)
-    searches = sum(topic == theirs for topic in topics.values()) > 1
+    searches = guess.topic == _search_of(guess.desk, desks)
     if others or not searches or not ours or ours.acts or ours == theirs or guess.confidence < SURE:
         return read
     return step(guess.topic, read["text"], read["gist"])
@@ -80,8 +90,7 @@ def searched_instead(read: Step, desks: Sequence[Desk], router: Router) -> Step:
 
 def plan(steps: Sequence[Step], desks: Sequence[Desk]) -> list[Job]:
     """Questions go first and together, one job a desk. Then each action in turn, since it may hang on their answers."""
-    acting = {(desk.name, name) for desk in desks for name, topic in desk.topics.items() if topic.acts}
-    actions = [s for s in steps if (s["desk"], s["topic"]) in acting or s["desk"] == ESCALATION]
+    actions = [s for s in steps if _acts(f"{s['desk']}.{s['topic']}", desks) or s["desk"] == ESCALATION]
     questions = [s for s in steps if s not in actions]
     jobs = [
         Job(desk=desk, tasks=[s for s in questions if s["desk"] == desk], wave=0)
