@@ -7,7 +7,7 @@ from switchboard.models.embeddings import LocalEmbeddings
 from switchboard.models.replay import recordings
 from switchboard.search import Retriever, load_corpus
 from switchboard.support.routing import classifier
-from switchboard.support.routing.router import Router, taught
+from switchboard.support.routing.router import Router, gists_of, taught
 
 
 @pytest.mark.parametrize("app", prepared.shipped_apps(), ids=lambda app: app.slug)
@@ -16,6 +16,7 @@ def test_with_an_empty_cache_nothing_is_computed(app, tmp_path, monkeypatch):
     monkeypatch.setattr(classifier, "train", lambda *_: pytest.fail("The router was trained."))
     monkeypatch.setattr(LocalEmbeddings, "compute", lambda *_: pytest.fail("A document was embedded."))
     assert Router(taught(app), app.embeddings).classifier.labels == sorted(taught(app))
+    assert not app.gists or classifier.load_or_train(gists_of(app)).labels == sorted(gists_of(app))
     assert Retriever(load_corpus(app.documents)).store
 
 

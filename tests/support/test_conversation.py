@@ -3,16 +3,17 @@
 import re
 
 import pytest
+from chats import Chat
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from loopback import refusing, serve
 from switchboard.apps.connecttel.desks import connecttel_desks
-from switchboard.models import get_chat_model, scripted
+from switchboard.models import get_chat_model
 from switchboard.scoreboard.facts import effects_on
 from switchboard.support import Approvals, Context, Desk, Service, build_design
 from switchboard.support.agents.looking_up import IN_DOUBT, NOT_COVERED
 from switchboard.support.routing.router import Router
-from switchboard.tracing import trace
+from switchboard.support.routing.training_data import load_examples
 
 REFUND = "Please refund the duplicate charge", "English: a refund => refund", "refund the March duplicate"
 ACTIONS = [
@@ -22,32 +23,6 @@ ACTIONS = [
     ("C003", "Move me to Mobile Plus", "change_plan"),
     ("C009", "I want to speak to a person", "person"),
 ]
-
-
-class Chat:
-    """One customer on one thread. Each turn gives the message, and then what the model will read in it."""
-
-    def __init__(self, customer, wording="", **options):
-        self.context, self.reads, self.saver = Context(customer), [], InMemorySaver()
-        self.model = scripted(wording, reads=[self.next_reading])
-        self.graph = build_design("team", self.model, self.saver, **options)
-
-    def next_reading(self, messages):
-        if isinstance(reading := self.reads.pop(0) if self.reads else "none", Exception):
-            raise reading
-        return reading
-
-    def say(self, message, *reads):
-        self.reads = list(reads)
-        return trace(self.graph, message, thread="t", context=self.context)
-
-    @property
-    def effects(self):
-        return effects_on(self.context)
-
-    @property
-    def last_prompt(self):
-        return self.model.reads.requests[-1][-1].text
 
 
 @pytest.mark.parametrize("choice", ["none", "which", "banana", ""])
@@ -284,13 +259,16 @@ def test_the_latest_bill_says_what_else_is_owed(customer, said):
 
 def test_a_question_about_a_past_refund_gets_its_amount():
     chat = Chat("C012")
-    run = chat.say("How much was my refund?", "English: asks about a refund => refund", "none")
-    assert "We refunded $60" in run.answer and chat.effects == []
+    run = chat.say(
+        "How much was my refund?", "English: asks for the amount that was refunded => refund", "none"
+    )
+    assert "We refunded $60" in run.answer and "on 24 February" in run.answer and chat.effects == []
 
 
 @pytest.mark.parametrize(("plan", "searched"), [("Mobile Lite", True), ("Mobile Max", False)])
 def test_another_plans_allowance_is_looked_up(plan, searched):
-    run = Chat("C008").say("How much data have I got?", f"English: the data on {plan} => usage")
+    chat = Chat("C008", router=Router(load_examples()))  # with gists, the plans' prices would answer it
+    run = chat.say("How much data have I got?", f"English: the data on {plan} => usage")
     assert ("search_guides" in [call["name"] for call in run.tool_calls]) == searched
 
 
@@ -388,3 +366,29 @@ def test_with_the_model_answering_nonsense_nothing_is_done(customer, message, la
         run = Service(hosted_team(monkeypatch, stub.url, "team"), context.records).ask(message, customer, "t")
     assert effects_on(context) == []
     assert "I have done nothing" in run.answer
+
+
+@pytest.mark.parametrize(
+    ("message", "effects"),
+    [
+        ("I was away 3 days, so refund the other one", ["refund CH-1041 $12"]),
+        ("One is right. Refund the rest", []),
+    ],
+)
+def test_a_count_in_the_order_itself_will_do(message, effects):
+    chat = Chat("C004")
+    chat.say(
+        message, "English: wants unused days refunded => refund", "refund only 1 of the roaming day passes"
+    )
+    assert chat.effects == effects
+
+
+def test_a_customer_who_names_the_wrong_plan_hears_which_is_theirs():
+    run = Chat("C002").say("How much data is left on my Mobile Plus?", "English: asks what is left => usage")
+    assert "You are on Mobile Lite" in run.answer
+
+
+@pytest.mark.parametrize(("month", "told"), [("February", True), ("January", False)])
+def test_a_bill_that_was_paid_late_names_the_fee_on_the_next(month, told):
+    run = Chat("C006").say(f"What about my {month} bill?", f"English: the bill => bill {month}")
+    assert ("late fee of $10 on your March bill" in run.answer) == told

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from switchboard import settings
 from switchboard.apps.connecttel.actions import ACTIONS
 from switchboard.apps.connecttel.effects import effects_on
+from switchboard.apps.connecttel.policy import CALL_BACK
 from switchboard.apps.connecttel.prompts import load_prompt
 from switchboard.apps.connecttel.queries import CarrierRecords
-from switchboard.support.app import App, Later
+from switchboard.support.app import App, Later, Replies
 
 if TYPE_CHECKING:
     from switchboard.support import Desk
@@ -27,10 +28,12 @@ app = App(
     documents=settings.data_dir() / "knowledge",
     actions=ACTIONS,
     cases=settings.data_dir() / "cases",
+    replies=Replies(ticket=CALL_BACK),
     prompts={agent: load_prompt(agent) for agent in ("supervisor", "single")},
     customer="C001",
     records=Path(__file__).with_name("records"),
     queries=CarrierRecords,
     effects=effects_on,
     loose_ids=True,
+    gists=settings.data_dir() / "gists",
 )

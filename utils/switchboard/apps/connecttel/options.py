@@ -5,7 +5,7 @@ import re
 from switchboard.apps.connecttel.formatting import allowance, charge_name
 from switchboard.apps.connecttel.months import month_in
 from switchboard.apps.connecttel.queries import records_of
-from switchboard.apps.connecttel.rows import Charge
+from switchboard.apps.connecttel.rows import Charge, Plan
 from switchboard.support.agents.choosing import Option
 from switchboard.support.context import Context
 from switchboard.support.formatting import dollars, month_name
@@ -50,10 +50,8 @@ def plan_options(context: Context, detail: str) -> list[Option]:
         context.customer
     )
     plans.sort(key=lambda plan: plan == own[plan.service])
-    return [
-        Option(
-            f"{'stay on' if plan == own[plan.service] else 'change to'} {plan.name} ({allowance(plan)})",
-            {"plan": plan.name},
-        )
-        for plan in plans
-    ]
+    return [_plan_option(plan, "stay on" if plan == own[plan.service] else "change to") for plan in plans]
+
+
+def _plan_option(plan: Plan, verb: str) -> Option:
+    return Option(f"{verb} {plan.name} ({allowance(plan)}, {dollars(plan.cents)})", {"plan": plan.name})

@@ -37,8 +37,12 @@ def _says(pattern: str, text: str) -> bool:
     return bool(re.search(rf"\b(?:{pattern})\b", text.replace("_", " "), re.IGNORECASE))
 
 
+def services_in(text: str) -> list[str]:
+    return [service for service, words in SERVICE_WORDS.items() if _says(words, text)]
+
+
 def service_in(text: str) -> str | None:
-    return next((service for service, words in SERVICE_WORDS.items() if _says(words, text)), None)
+    return next(iter(services_in(text)), None)
 
 
 def plans_in(records: CarrierRecords, text: str) -> list[Plan]:

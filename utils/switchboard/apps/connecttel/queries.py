@@ -59,7 +59,7 @@ class CarrierRecords(Records):
                    c.kind = 'plan' AND EXISTS (
                        SELECT 1 FROM charges earlier
                        WHERE earlier.customer = c.customer AND earlier.month = c.month
-                         AND earlier.description = c.description AND earlier.id < c.id)
+                         AND earlier.description = c.description AND earlier.id < c.id), r.refunded_on
             FROM charges c
             JOIN bills b ON b.customer = c.customer AND b.month = c.month
             LEFT JOIN refunds r ON r.charge = c.id

@@ -5,12 +5,11 @@ from datetime import timedelta
 
 from switchboard.apps.connecttel.months import month_in
 from switchboard.apps.connecttel.policy import REPEAT_DAYS, TODAY
-from switchboard.apps.connecttel.proposals import plans_in, service_in
+from switchboard.apps.connecttel.proposals import plans_in, service_in, services_in
 from switchboard.apps.connecttel.queries import records_of
 from switchboard.apps.connecttel.rows import Plan
 from switchboard.support.agents import prompting
 from switchboard.support.agents.routines import Work
-from switchboard.support.conversation.reading import ORDER
 from switchboard.support.conversation.story import story
 
 BILL_GIVEN = re.compile(r"\b([A-Z][a-z]+) bill (?:is|was) \$")  # as `bill_summary` words it
@@ -43,13 +42,15 @@ def usage(work: Work) -> None:
     """What another plan allows is in the guides, and not in the customer's records."""
     own = [line.plan for line in records_of(work.context).subscriptions(work.context.customer).values()]
     work.read("data_usage")
-    if any(plan not in own for plan in _in_gist(work)):
+    if any(plan not in own for plan in _named(work, work.gist)):
         guides(work)
+    elif any(plan not in own for plan in _named(work, work.text)):  # they may think that it is theirs
+        work.read("current_plan")
 
 
-def _in_gist(work: Work) -> list[Plan]:
+def _named(work: Work, text: str) -> list[Plan]:
     """By their full names only: "20 gig" is not Home Gig."""
-    return [plan for plan in records_of(work.context).plans() if plan.name.lower() in work.gist.lower()]
+    return [plan for plan in records_of(work.context).plans() if plan.name.lower() in text.lower()]
 
 
 def own_plan(work: Work) -> None:
@@ -92,24 +93,21 @@ def _compared(work: Work) -> str | None:
 
 
 def compare(work: Work) -> None:
-    """The model may write "wants Home 500", and still label it a question. Its choice settles that."""
     better = _compared(work)
-    if work.gist.startswith(ORDER) and _in_gist(work):
-        _changed(work)
-    elif better and not plans_in(records_of(work.context), work.query):
+    if better and not plans_in(records_of(work.context), work.query):
         work.suggest(f"Do you want me to change you to {better}?", "plans.change")
-
-
-def _changed(work: Work) -> bool:
-    services = {plan.service for plan in _in_gist(work)}
-    work.detail = services.pop() if len(services) == 1 else ""  # among fewer options it chooses better
-    return work.act("change_plan")
 
 
 def change(work: Work) -> None:
     """Usage, then the comparison, then the change."""
     _compared(work)
-    if not _changed(work):
+    wanted, mentioned = [], services_in(work.gist)
+    named = dict.fromkeys(plan.service for plan in _named(work, work.gist))
+    # One choice for each service that is named: among fewer options it also chooses better.
+    for service in named or (mentioned if len(mentioned) == 1 else [""]):
+        work.detail = service
+        wanted.append(work.act("change_plan"))
+    if not any(wanted):
         work.findings[:-1] = []  # they asked about a change, and not for prices
         guides(work)
 

@@ -44,6 +44,7 @@ class Charge:
     issued: str
     refunded_cents: int | None
     duplicate: int  # true when an earlier line of the same bill charges for the same plan
+    refunded_on: str | None = None
 
     @property
     def left(self) -> int:

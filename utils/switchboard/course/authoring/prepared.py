@@ -10,7 +10,7 @@ from switchboard.search import chunk_pages, load_corpus
 from switchboard.search.retrieval import passage
 from switchboard.support import App
 from switchboard.support.routing import classifier
-from switchboard.support.routing.router import taught
+from switchboard.support.routing.router import gists_of, taught
 
 
 def shipped_apps() -> list[App]:
@@ -25,7 +25,7 @@ def regenerate() -> list[Path]:
     folder = settings.prepared_dir()
     shutil.rmtree(folder, ignore_errors=True)
     for app in shipped_apps():
-        examples = taught(app)
-        classifier.save(classifier.load_or_train(examples), folder / classifier.weights_name(examples))
+        for examples in filter(None, [taught(app), gists_of(app)]):
+            classifier.save(classifier.load_or_train(examples), folder / classifier.weights_name(examples))
         embeddings.get_embeddings().matrix(passages_of(app), embeddings.prepared_vectors())
     return sorted(folder.iterdir())

@@ -91,6 +91,20 @@ def _reworded(copied: str, option: Option) -> bool:
     return said[:3] == says[:3] or (said[:1] == says[:1] and names(copied, option))
 
 
+def _within(copied: str, options: Sequence[Option], request: str) -> Option | None:
+    """The one option that the model wrote loosely, as in "change to Home 100 and TV Basic".
+
+    It must keep the option's verb, or repeat the request's: "not Mobile Max" names a plan too.
+    """
+    said = WORD.findall(copied.lower())
+    spelled = [option for option in options if set(WORD.findall(option.says.lower())) <= set(said)]
+    fitting = spelled or [option for option in options if names(copied, option)]
+    if len(fitting) != 1:
+        return None
+    repeated = request.lower().startswith(f"in short: wants to {copied.strip().lower()}")
+    return fitting[0] if repeated or fitting[0].says.lower().split()[:1] == said[:1] else None
+
+
 def choose(
     reader: Reader, transcript: str, options: Sequence[Option], others: Sequence[str] = ()
 ) -> Option | Unchosen:
@@ -106,6 +120,8 @@ def choose(
     option = meant(copied, {prompting.plain(option.says): option for option in options})
     if option is None and len(options) == 1 and _reworded(f"{copied} {rest}", options[0]):
         option = options[0]
+    fixed = [option for option in options if not (option.whole or option.count)]  # a refund must be exact
+    option = option or _within(copied, fixed, transcript.splitlines()[-1])
     if option is None:
         return Unchosen.NONSENSE
     return _sized(option, rest) if _agrees(option, options, transcript) else Unchosen.WHICH
@@ -119,10 +135,13 @@ def _agrees(option: Option, options: Sequence[Option], transcript: str) -> bool:
     request = transcript.splitlines()[-1]
     if option.count is not None:
         spellings = {str(option.count), *COUNTS[option.count : option.count + 1]}
-        named = PART.findall(transcript.rpartition("Customer:")[2])  # an amount will do for a count
-        return named == PART.findall(option.says) != [] or not spellings.isdisjoint(
-            WORD.findall(request.lower())
-        )
+        message = transcript.rpartition("Customer:")[2].lower()
+        ordered = re.findall(
+            rf"\b{re.escape(option.says.split()[0])}(?: \w+){{1,4}}", message
+        )  # "refund the other two"
+        counted = not spellings.isdisjoint(WORD.findall(" ".join([request.lower(), *ordered])))
+        amounts = [set(PART.findall(text)) for text in (message, request) if PART.search(text)]
+        return counted or set(PART.findall(option.says)) in amounts  # an amount will do for a count
     if option.whole is None:
         return True
     asked = set(terms(request))

@@ -56,6 +56,7 @@ class Work:
     detail: str = field(default="", kw_only=True)  # such as the month
     conversation: Sequence[BaseMessage] = field(default=(), kw_only=True)  # ends with the whole message
     topic: str = field(default="", kw_only=True)  # as `desk.topic`
+    searched: set[str] = field(default_factory=set, kw_only=True)  # by this desk, in this turn
     chose: bool = field(default=False, init=False)  # whether the model has been asked to choose
 
     @property
@@ -72,6 +73,9 @@ class Work:
 
         The tool finds in its config's metadata how many `pages` the model will read.
         """
+        if (search := f"{tool} {args}") in self.searched:
+            return
+        self.searched.add(search)
         if self.reader.script:
             self.read(tool, **args)
         elif pages := self._call(tool, args, pages=PAGES).get("sources"):

@@ -74,7 +74,10 @@ class Routines(AgentMiddleware[DeskState, Context]):
     def before_agent(self, state: DeskState, runtime: Runtime[Context]) -> dict[str, Any]:
         findings: list[Finding] = []
         offered: list[str] = []
-        for task in state.get("tasks") or [{"topic": "", "text": prompting.question(state["messages"])}]:
+        searched: set[str] = set()
+        tasks = state.get("tasks") or [{"topic": "", "text": prompting.question(state["messages"])}]
+        shared = state.get("shared", False) or len(tasks) > 1
+        for task in tasks:
             work = Work(
                 task["text"],
                 require_context(runtime.context),
@@ -87,13 +90,14 @@ class Routines(AgentMiddleware[DeskState, Context]):
                 detail=task.get("detail", ""),
                 conversation=state.get("conversation") or state["messages"],
                 topic=f"{self.desk.name}.{task['topic']}",
+                searched=searched,
             )
             if routine := self.desk.routines.get(task["topic"]) or self.desk.routines.get(""):
                 routine(work)
             else:
                 work.offer(*(tool.name for tool in self.desk.tools))
-            # The local model may add no word, so beside another desk's answer its wording is not worth a call.
-            work.chose |= self.reader.local and state.get("shared", False) and not work.offered
+            # The local model may add no word, so beside another answer its wording is not worth a call.
+            work.chose |= self.reader.local and shared and not work.offered
             findings += [found for found in to_tell(work) if found not in findings]
             offered += work.offered
         return {"findings": findings, "offered": offered}

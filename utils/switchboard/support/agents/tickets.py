@@ -15,7 +15,7 @@ from switchboard.support.formatting import day
 def make_ticket_tool(promise: str, topic: str) -> BaseTool:
     """`open_ticket`. `promise` tells the customer what happens next, and `topic` is the router's label for it."""
 
-    @changes("get a human to help", topic=topic)
+    @changes("get a human to help or call", topic=topic)
     @tool(response_format="content_and_artifact")
     def open_ticket(runtime: ToolRuntime[Context], summary: Story) -> Result:
         """Open a priority ticket so that a person calls the customer back."""

@@ -1,5 +1,6 @@
 """What the team does with a message, given the conversation so far: a desk's work, or a repair that needs no desk."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,20 +10,19 @@ from langgraph.prebuilt import ToolNode
 from switchboard.support.agents import prompting
 from switchboard.support.agents.answers import desk_answer
 from switchboard.support.agents.desks import Desk
-from switchboard.support.agents.reader import Reader, transcript
+from switchboard.support.agents.reader import Reader
 from switchboard.support.agents.routines import NOT_UNDERSTOOD, Work, tool_error
 from switchboard.support.app import ESCALATION, REFUSAL
 from switchboard.support.approvals.withdrawals import requests_of, waiting
 from switchboard.support.context import Context
 from switchboard.support.conversation import reading
+from switchboard.support.conversation.interpreting import WITHDRAW, Interpreter
 from switchboard.support.conversation.requests import request_status, withdraw_request
 from switchboard.support.designs.frame import direct
 from switchboard.support.formatting import listed
-from switchboard.support.routing.planning import TRUSTED, Step, place, routed, searched_instead, step
+from switchboard.support.routing.planning import TRUSTED, Step, routed, step
 from switchboard.support.routing.router import OVERRIDE, Route, Router, Task
 
-REPAIRS = {"yes", "no", "withdraw", "progress", "not_helped", "thanks", "other_person", "unclear"}
-WITHDRAW = "withdraw"
 MISSES = 2  # in a row, after which a person is offered
 SHORT_REPLY = 5  # words: any longer, and a reply to the router's question is a request in its own right
 
@@ -33,6 +33,7 @@ LEFT_ALONE = "All right, I have changed nothing. Tell me if you need anything el
 NOTHING_WAITS = "You have no request waiting, so there is nothing to withdraw, and I have changed nothing."
 ONLY_THEIR_OWN = "I cannot help with another person's account. They can write to us themselves."
 
+OFFERED = re.compile(r"Do you want me (to [^?]+)\?")
 REQUEST_TOOLS = ToolNode([request_status, withdraw_request], handle_tool_errors=tool_error)
 
 
@@ -48,9 +49,8 @@ class Listener:
     """Give it no `reader`, or one on a scripted model, and the router alone decides."""
 
     def __init__(self, desks: Sequence[Desk], router: Router, reader: Reader | None) -> None:
-        self.desks, self.router, self.reader = desks, router, reader
-        self.instructions = reading.instructions(desks)
-        self.actions = {topic.label for desk in desks for topic in desk.topics.values() if topic.acts}
+        self.desks, self.router = desks, router
+        self.interpreter = Interpreter(desks, router, reader) if reader and not reader.script else None
         escalation = next((desk for desk in desks if desk.name == ESCALATION), None)
         self.person = f"{ESCALATION}.{next(iter(escalation.routines), '')}" if escalation else ""
         self.plain = {
@@ -63,11 +63,13 @@ class Listener:
         message = prompting.question(messages)
         route = self.router.route(message, previous)
         answering = self._answering(messages, route, previous)
-        if not self.reader or self.reader.script:
+        if not self.interpreter:
             return Understood(answering) if answering else self._by_router(message, route, unclear)
         if route.tasks[0].topic == OVERRIDE and route.tasks[0].confidence >= TRUSTED:
             return Understood(routed(route.tasks))  # a model that never reads it cannot be talked round by it
-        steps, repairs, language = self._read(self.reader, prompting.history(messages, turns=1), route)
+        steps, repairs, language = self.interpreter.interpret(
+            message, prompting.history(messages, turns=1), route, _fits("progress", messages, context)
+        )
         asks = self.plain.issuperset(s["desk"] for s in steps) if steps else "other_person" in repairs
         follows = route.follows or (not steps and previous and len(message.split()) <= SHORT_REPLY)
         if follows and asks and self.plain.issuperset(route.desks):  # "and the other one?" is no person
@@ -85,17 +87,28 @@ class Listener:
             return Understood(routed(route.tasks), [], language)
         offer = _marks(messages).get("offer")
         if "yes" in repairs and offer == WITHDRAW:
-            repairs = [WITHDRAW]
+            repairs = {WITHDRAW: ""}
         elif "yes" in repairs and offer:
-            agreed = step(offer, message)
+            agreed = step(offer, message, _offered(messages))
             steps += [agreed] * all(
                 (s["desk"], s["topic"]) != (agreed["desk"], agreed["topic"]) for s in steps
             )
-        needed = [label for label in repairs if not steps or label in (WITHDRAW, "progress")]
+        # Beside a request, only what bears on an earlier one needs an answer of its own.
+        earlier = {WITHDRAW, "progress", *["no"] * bool(_marks(messages).get("proposals"))}
+        needed = [r for r in repairs if not steps or (r in earlier and _fits(r, messages, context))]
         labels = needed[:1] if steps or repairs else [""]
         work = Work(
-            message, context, REQUEST_TOOLS, reader=self.reader, conversation=messages, topic=WITHDRAW
+            message,
+            context,
+            REQUEST_TOOLS,
+            reader=self.interpreter.reader,
+            conversation=messages,
+            topic=WITHDRAW,
         )
+        work.gist = "".join(repairs.get(label, "") for label in labels)  # it says which request is taken back
+        if steps and labels == ["no"]:  # it may only be a figure of speech, which is not worth a question
+            withdrawn = waiting(context.records, context.customer) and work.act("withdraw_request")
+            return Understood(steps, [desk_answer(None, "", work.findings)] if withdrawn else [], language)
         return Understood(steps, [self._repair(label, work) for label in labels], language)
 
     def _answering(
@@ -107,25 +120,6 @@ class Listener:
         if not asker or (wordy and guess.desk != asker and guess.confidence >= TRUSTED):
             return []
         return [step(next((task.topic for task in previous if task.desk == asker), asker), message)]
-
-    def _read(
-        self, reader: Reader, history: Sequence[BaseMessage], route: Route
-    ) -> tuple[list[Step], list[str], str]:
-        """A small model runs two requests into one, so where the router sees two desks' parts it reads each."""
-        steps: list[Step] = []
-        repairs: list[str] = []
-        for part in dict.fromkeys(task.text for task in route.tasks):
-            read = reading.parse(reader.ask(self.instructions, transcript(history, part)), self.actions)
-            requests = [request for request in read.requests if request.label not in REPAIRS]
-            repairs += [request.label for request in read.requests if request.label in REPAIRS]
-            # The router and the guides know only English, and each desk should hear only of its own part.
-            whole = read.language == reading.ENGLISH and len(requests) == 1
-            for request in requests:
-                found = place(request, part if whole else request.gist, self.desks, self.router)
-                steps.append(
-                    searched_instead(found, self.desks, self.router) if whole and not history else found
-                )
-        return steps, repairs, read.language
 
     def _repair(self, label: str, work: Work) -> AIMessage:
         last = _marks(work.conversation)
@@ -175,6 +169,12 @@ def _fits(repair: str, messages: Sequence[BaseMessage], context: Context) -> boo
             requests_of(context.records, context.customer) or context.records.tickets(context.customer)
         )
     return repair == "thanks" or bool(_marks(messages))
+
+
+def _offered(messages: Sequence[BaseMessage]) -> str:
+    """The gist of a yes, from the question that it answers."""
+    last = next(prompting.uncited(m) for m in reversed(messages) if prompting.is_answer(m))
+    return "".join(reading.ORDER + what for what in OFFERED.findall(last)[-1:])
 
 
 def _marks(messages: Sequence[BaseMessage]) -> dict:

@@ -18,6 +18,9 @@ from switchboard.support.agents.reader import with_examples
 ENGLISH = "English"
 LANGUAGES = (ENGLISH, "Spanish", "French", "German", "Portuguese", "Italian")
 ORDER = "wants "  # how the examples begin the gist of an order; that of a question begins "asks"
+QUESTION = tuple(
+    f"asks {word} " for word in ("about", "how", "what", "when", "why")
+)  # "asks to" may be an order
 MAX_REQUESTS = 3
 MAX_LABELS = 12  # of desks: among more, the router chooses better than a small model
 LINE = re.compile(r"(?:(?P<language>[A-Z][a-z]+): )?(?P<gist>.*?)\s*=> *(?P<label>\w+) *(?P<detail>.*)")
@@ -64,14 +67,16 @@ def instructions(desks: Sequence[Desk]) -> list[BaseMessage]:
 
 def parse(reply: str, actions: Collection[str] = ()) -> Reading:
     """The model may put two `actions` on one line, as in `=> unlock reset_link`."""
-    own = re.split(r"\n(?:\n|Agent:|Customer:)", reply)[0]  # it may go on to write examples of its own
-    own = re.sub(r"^([A-Z][a-z]+:) (\w+)$", r"\1 \2 => \2", own)  # it may give a label and no gist
-    lines = [line for text in own.splitlines() if (line := LINE.fullmatch(text.strip()))]
+    answer = re.split(r"\n(?:\n|Agent:|Customer:)", reply)[0]  # it may go on to write examples of its own
+    answer = re.sub(r"^([A-Z][a-z]+:) (\w+)$", r"\1 \2 => \2", answer)  # it may give a label and no gist
+    lines = [line for text in answer.splitlines() if (line := LINE.fullmatch(text.strip()))]
     requests = []
     for line in lines:
         label, gist, detail = line["label"].lower(), line["gist"], line["detail"].strip(" .")
-        if label in actions and detail in actions:
-            requests += [Request(label, gist), Request(detail, gist)]
+        if label in actions and (second := detail.removeprefix("and ")) in actions:
+            first, *rest = gist.split(" and ")
+            own = (first, ORDER + rest[0].removeprefix(ORDER)) if len(rest) == 1 else (gist, gist)
+            requests += map(Request, (label, second), own)
         else:
             requests.append(Request(label, gist, detail))
     language = lines[0]["language"] if lines and lines[0]["language"] in LANGUAGES else ENGLISH

@@ -15,9 +15,13 @@ def request_status(runtime: ToolRuntime[Context]) -> Result:
     """What has become of the customer's requests and tickets."""
     records, customer = runtime.context.records, runtime.context.customer
     outcomes = [outcome_of(records, proposal) for proposal in requests_of(records, customer)]
-    outcomes += [
-        f"Your ticket {t.id} is still open." for t in records.tickets(customer) if t.status == "open"
-    ]
+    tickets = records.tickets(customer)
+    for ticket in [ticket for ticket in tickets if ticket.status == "open"]:
+        outcomes += [
+            f"Your ticket {ticket.id} is still open.",
+            records.app.replies.ticket * bool(ticket.priority),
+        ]
+    outcomes = outcomes or [f"Your ticket {ticket.id} is closed." for ticket in tickets[-1:]]
     if not outcomes:
         text = "I do not know: I have no record of a request from you."
         return text, {"reply": text, "unknown": True}

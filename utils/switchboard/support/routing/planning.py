@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
-from switchboard.support.agents.desks import Desk
+from switchboard.support.agents.desks import Desk, Topic
 from switchboard.support.app import ESCALATION, REFUSAL
 from switchboard.support.conversation.reading import Request
 from switchboard.support.routing.router import SURE, Router, Task
@@ -59,7 +59,7 @@ def place(request: Request, text: str, desks: Sequence[Desk], router: Router) ->
     if not owners or (overruled and guess.desk not in owners):
         # On a weak guess against a refusal, a record would be off the point.
         weak = REFUSAL in owners and guess.confidence < TRUSTED and not _acts(guess.topic, desks)
-        return step((weak and _search_of(guess.desk, desks)) or guess.topic, text, request.gist)
+        return step((weak and search_of(guess.desk, desks)) or guess.topic, text, request.gist)
     if len(owners) > 1 and guess.desk == REFUSAL and guess.confidence >= TRUSTED:
         return step(guess.topic, text, request.gist)
     likeliest = max(owners, key=lambda name: odds.get(name, 0))
@@ -70,7 +70,11 @@ def _acts(topic: str, desks: Sequence[Desk]) -> bool:
     return any(f"{d.name}.{name}" == topic and t.acts for d in desks for name, t in d.topics.items())
 
 
-def _search_of(desk: str, desks: Sequence[Desk]) -> str:
+def topic_of(found: Step, desks: Sequence[Desk]) -> Topic | None:
+    return next((desk.topics.get(found["topic"]) for desk in desks if desk.name == found["desk"]), None)
+
+
+def search_of(desk: str, desks: Sequence[Desk]) -> str:
     """A topic that several desks share is a search, which unlike a record can end in "I do not know"."""
     topics = [(each.name, name, topic) for each in desks for name, topic in each.topics.items()]
     shared = [topic for *_, topic in topics]
@@ -80,12 +84,12 @@ def _search_of(desk: str, desks: Sequence[Desk]) -> str:
 def searched_instead(read: Step, desks: Sequence[Desk], router: Router) -> Step:
     """The model takes "does unused data roll over?" for a question about the records. The router knows better."""
     guess, *others = router.route(read["text"]).tasks
-    topics = {f"{desk.name}.{name}": topic for desk in desks for name, topic in desk.topics.items()}
-    ours, theirs = topics.get(f"{read['desk']}.{read['topic']}"), topics.get(guess.topic)
-    searches = guess.topic == _search_of(guess.desk, desks)
+    instead = step(guess.topic, read["text"], read["gist"])
+    ours, theirs = topic_of(read, desks), topic_of(instead, desks)
+    searches = guess.topic == search_of(guess.desk, desks)
     if others or not searches or not ours or ours.acts or ours == theirs or guess.confidence < SURE:
         return read
-    return step(guess.topic, read["text"], read["gist"])
+    return instead
 
 
 def plan(steps: Sequence[Step], desks: Sequence[Desk]) -> list[Job]:

@@ -13,7 +13,13 @@ from switchboard.errors import SwitchboardError
 from switchboard.models.embeddings import DEFAULT
 from switchboard.support.app import REFUSAL, App, current_app
 from switchboard.support.routing.classifier import Examples, load_or_train
-from switchboard.support.routing.training_data import BACKGROUND, FOLLOW_UP, described, examples_of
+from switchboard.support.routing.training_data import (
+    BACKGROUND,
+    FOLLOW_UP,
+    described,
+    examples_of,
+    load_examples,
+)
 
 OVERRIDE = "refusal.override"
 
@@ -23,7 +29,8 @@ ENOUGH = 20  # examples, with which the router knows a desk better than the mode
 MAX_CHARACTERS = 10_000
 MAX_EXAMPLES = 20_000
 
-CLAUSE_BREAK = re.compile(r"(?<=[.?!;,])\s+|\n+|\s+(?=(?:and|also|plus|but)\b)", re.IGNORECASE)
+# Not before "plus", which ends the name of many a product.
+CLAUSE_BREAK = re.compile(r"(?<=[.?!;,])\s+|\n+|\s+(?=(?:and|also|but)\b)", re.IGNORECASE)
 LINK = re.compile(r"^(?:(?:and|also|plus|but)\b,?\s*)+", re.IGNORECASE)
 
 
@@ -48,7 +55,7 @@ class Route:
 
 
 class Router:
-    def __init__(self, examples: Examples, embeddings: str = "") -> None:
+    def __init__(self, examples: Examples, embeddings: str = "", gists: Examples | None = None) -> None:
         examples = _stripped(examples)
         if odd := [label for label in examples if "." not in label and label not in (FOLLOW_UP, BACKGROUND)]:
             raise SwitchboardError(f"The label {odd[0]!r} names no topic: write it as desk.topic.")
@@ -62,6 +69,15 @@ class Router:
         self.classifier = load_or_train(examples, embeddings or DEFAULT)
         # Several steps of one turn ask about the same message.
         self._labels = lru_cache(maxsize=16)(lambda *texts: self.classifier.probabilities(texts))
+        # Loaded when a model has first read a message.
+        learned = cache(lambda: load_or_train(gists or {}, embeddings or DEFAULT))
+        self._gists = (
+            lru_cache(maxsize=16)(lambda gist: learned().probabilities([gist])[0]) if gists else None
+        )
+
+    def labels_of(self, gist: str) -> dict[str, float]:
+        """For the model's gist of a request, the probability of each label. Empty if no `gists` were given."""
+        return self._gists(gist) if self._gists and gist.strip() else {}
 
     def desks(self, message: str) -> dict[str, float]:
         return _desks(self._labels(_checked(message))[0])
@@ -151,10 +167,14 @@ def taught(app: App) -> dict[str, list[str]]:
     return _stripped(examples | described([desk for desk in app.specialists if desk.name not in known]))
 
 
+def gists_of(app: App) -> dict[str, list[str]]:
+    return _stripped(load_examples(app.gists)) if app.gists else {}
+
+
 def _stripped(examples: Examples) -> dict[str, list[str]]:
     return {label: [text.strip() for text in texts if text.strip()] for label, texts in examples.items()}
 
 
 @cache
 def _learned(app: App) -> Router:
-    return Router(taught(app), app.embeddings)
+    return Router(taught(app), app.embeddings, gists_of(app))

@@ -45,7 +45,16 @@ def bill_summary(runtime: ToolRuntime[Context], month: Text = "latest") -> Resul
     plans = [f"{c.description} {dollars(c.cents)}" for c in bill.charges if _is_routine(c.kind, c.duplicate)]
     covers = f"Regular charges: {', '.join(plans)}." if plans else ""
     arrears = _arrears(bills) if wanted == max(bills) else ""
-    return report(*_duplicates(bill), total, _change(bill, before), *_extras(bill, before), arrears, covers)
+    notes = [*_extras(bill, before), _led_to(bills.get(shifted(wanted, 1))), arrears]
+    return report(*_duplicates(bill), total, _change(bill, before), *notes, covers)
+
+
+def _led_to(after: Bill | None) -> str:
+    """The fee for paying one bill late is on the next, where a customer would not look for it."""
+    fees = [charge for charge in after.charges if charge.kind == "late_fee"] if after else []
+    return "".join(
+        f"It led to a late fee of {dollars(c.cents)} on your {month_name(c.month)} bill." for c in fees
+    )
 
 
 def _arrears(bills: dict[str, Bill]) -> str:
@@ -132,9 +141,10 @@ def billing_history(runtime: ToolRuntime[Context]) -> Result:
     )
     autopay = "on" if records.customer(customer).autopay else "off, so you pay each bill yourself"
     refunds = [
-        f"We refunded {dollars(c.refunded_cents)} of the {charge_name(c)} on your {month_name(c.month)} bill."
+        f"We refunded {dollars(c.refunded_cents)} of the {charge_name(c)} on your {month_name(c.month)} bill, "
+        f"on {day(c.refunded_on)}."
         for c in records.charges(customer)
-        if c.refunded_cents
+        if c.refunded_cents and c.refunded_on
     ]
     return report(*refunds, owed, last, f"Your bills: {totals}.", f"Autopay is {autopay}.")
 

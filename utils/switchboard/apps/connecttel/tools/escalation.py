@@ -1,8 +1,6 @@
 """The escalation desk's tool."""
 
-from switchboard.apps.connecttel.policy import CALL_BACK_HOURS
+from switchboard.apps.connecttel.policy import CALL_BACK
 from switchboard.support.agents.tickets import make_ticket_tool
 
-open_ticket = make_ticket_tool(
-    f"A person will call you back within {CALL_BACK_HOURS} hours.", "escalation.ticket"
-)
+open_ticket = make_ticket_tool(CALL_BACK, "escalation.ticket")

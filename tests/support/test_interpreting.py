@@ -1,0 +1,170 @@
+"""How the router mends a small model's reading. The readings are scripted, and the classifiers are real."""
+
+import pytest
+from chats import Chat
+from switchboard.apps.connecttel.desks import connecttel_desks
+from switchboard.support import current_app
+from switchboard.support.routing.router import Router, get_router, gists_of, taught
+from switchboard.support.routing.second_opinion import PROGRESS, REMARK
+
+REFUND = "Please refund the duplicate charge", "English: a refund => refund", "refund the March duplicate"
+TWO_ORDERS = "Refund the duplicate charge on my bill, and move me to Mobile Max"
+
+
+def tools(run):
+    return [call["name"] for call in run.tool_calls]
+
+
+def test_every_file_of_gists_is_for_a_label():
+    labels = {topic.label for desk in connecttel_desks() for topic in desk.topics.values()}
+    assert {PROGRESS, REMARK} <= set(gists_of(current_app())) <= labels | {PROGRESS, REMARK}
+
+
+@pytest.mark.parametrize(
+    ("message", "reading", "called"),
+    [
+        (
+            "What's a top-up cost?",
+            "asks about the cost of a top-up => bill",
+            ["bill_summary", "search_guides"],
+        ),
+        ("When is it back??", "asks when internet will be back => guide", ["check_outages", "search_guides"]),
+        ("Remind me which I have", "asks which internet plan they are on => plans", ["current_plan"]),
+        ("How much is my bill?", "asks for the March bill total => bill March", ["bill_summary"]),
+    ],
+)
+def test_a_gist_that_belies_its_label_gets_the_other_answer(message, reading, called):
+    chat = Chat("C002")
+    chat.say("Hello", "English: greets => hello")
+    assert tools(chat.say(message, f"English: {reading}")) == called
+
+
+def test_a_router_with_no_gists_leaves_the_label_alone():
+    chat = Chat("C002", router=Router(taught(current_app())))
+    run = chat.say("Which of the plans am I on?", "English: asks which internet plan they are on => plans")
+    assert "compare_plans" in tools(run)
+
+
+@pytest.mark.parametrize(
+    ("gist", "choice", "effects"),
+    [
+        ("wants to move to Home 500", "change to Home 500", ["plan_change Home 500"]),
+        ("wants to move to Home 500", "none", []),
+        ("asks how to move to Home 500", "change to Home 500", []),
+    ],
+)
+def test_an_order_that_is_labelled_a_search_runs_only_if_it_is_then_chosen(gist, choice, effects):
+    chat = Chat("C020")
+    chat.say("Home 500 for me", f"English: {gist} => guide", choice)
+    assert chat.effects == effects
+
+
+@pytest.mark.parametrize(
+    "gist", ["asks about the reset link", "asks how long a link lasts", "wants to pay the bill"]
+)
+def test_an_actions_label_on_a_gist_that_orders_no_such_thing_does_nothing(gist):
+    chat = Chat("C010")
+    chat.say("My aunt has a reset link", f"English: {gist} => reset_link", "send a link to reset")
+    assert chat.effects == []
+
+
+@pytest.mark.parametrize(
+    ("choice", "effects"),
+    [
+        ("move to Mobile Max", ["plan_change Mobile Max"]),
+        ("change to Mobile Max and nothing else", ["plan_change Mobile Max"]),
+        ("not Mobile Max", []),
+        ("change to Mobile Max or Mobile Lite", []),
+    ],
+)
+def test_a_loosely_copied_option_counts_only_if_it_is_one_and_is_ordered(choice, effects):
+    chat = Chat("C001")
+    chat.say("Put me on Max", "English: wants to move to Mobile Max => change_plan", choice)
+    assert chat.effects == effects
+
+
+def test_plans_of_two_services_are_each_chosen():
+    chat, reading = Chat("C020"), "English: wants Home 100 and TV Basic => change_plan"
+    chat.say("Home 100 and TV Basic please", reading, *["change to Home 100 and TV Basic"] * 2)
+    assert sorted(chat.effects) == ["plan_change Home 100", "plan_change TV Basic"]
+
+
+def test_a_yes_is_told_what_it_agrees_to():
+    chat = Chat("C003")
+    chat.say("Which plan would suit me?", "English: which => plans mobile")
+    chat.say("ok do it", "English: agrees => yes", "change to Mobile Plus")
+    assert chat.last_prompt.endswith("In short: wants to change you to Mobile Plus")
+
+
+def test_the_reason_for_a_no_is_not_refused():
+    chat = Chat("C003")
+    chat.say("Which plan would suit me?", "English: which => plans mobile")
+    run = chat.say("nah, the rent is due", "English: declines => no\nhas to pay rent => off_topic")
+    assert "I have changed nothing" in run.answer
+
+
+def test_the_guides_are_searched_once_for_one_request():
+    run = Chat("C012").say("Do I unplug it?", "English: asks if the router should be unplugged => line")
+    assert tools(run) == ["line_diagnostics", "search_guides"]
+
+
+def test_a_remark_after_a_request_is_not_searched_for():
+    reading = "English: wants the duplicate refunded => refund\ncustomer is frustrated with the wait => guide"
+    assert tools(Chat("C001").say(REFUND[0], reading, REFUND[2])) == ["request_refund"]
+
+
+@pytest.mark.parametrize("ticket", [True, False])
+def test_a_question_about_the_call_gets_the_promise_only_if_there_is_a_ticket(ticket):
+    chat = Chat("C010")
+    if ticket:
+        chat.say("Get me a person", "English: wants a person => person", "get a human to help")
+    run = chat.say("When will the person call?", "English: asks when the person will call => guide")
+    assert tools(run) == ["request_status" if ticket else "search_guides"]
+    assert ("still open. A person will call you back within 4 hours." in run.answer) == ticket
+
+
+def test_back_story_that_reads_as_another_persons_account_refuses_nothing():
+    message = "My sister changed to the Mobile Lite plan. How much is my bill this month?"
+    assert len(get_router().route(message).desks) == 2
+    reads = "English: asks for the bill => bill March", "English: the sister's account => other_person"
+    assert "March bill is $65" in Chat("C008").say(message, *reads).answer
+
+
+@pytest.mark.parametrize(
+    "readings",
+    [
+        ["wants the duplicate refunded => refund\nwants Mobile Max => change_plan"],
+        ["wants the duplicate refunded => refund", "wants Mobile Max => change_plan"],
+        [
+            "wants both => refund and change_plan",
+            "wants a refund => refund",
+            "wants Mobile Max => change_plan",
+        ],
+        ["wants the duplicate refunded and to move to Mobile Max => refund and change_plan"],
+    ],
+    ids=["two lines", "one missed", "one gist", "one line"],
+)
+def test_two_orders_are_both_made_however_the_model_first_reads_them(readings):
+    chat = Chat("C001")
+    chat.say(TWO_ORDERS, *(f"English: {line}" for line in readings), REFUND[2], "change to Mobile Max")
+    assert sorted(chat.effects) == ["plan_change Mobile Max", "refund CH-1011 $45"]
+
+
+def test_a_plan_called_plus_is_not_cut_in_two():
+    tasks = get_router().route("Move me to Mobile Plus please. My router keeps dropping the wifi.").tasks
+    assert [task.text for task in tasks if task.desk == "plans"] == ["Move me to Mobile Plus please."]
+
+
+def test_an_action_that_is_listed_twice_is_done_once():
+    reading = "English: asks for a link => reset_link\nEnglish: wants a reset link => reset_link"
+    run = Chat("C019").say("Send me a reset link", reading, "send a link", "send a link")
+    assert tools(run) == ["send_reset_link"]
+
+
+def test_a_no_beside_another_request_can_withdraw_the_last_one():
+    chat = Chat("C001")
+    chat.say(*REFUND)
+    reading = "English: declines the refund => no\nasks how much data is left => usage"
+    run = chat.say("Forget it. How much data is left?", reading, "withdraw the request")
+    assert (chat.effects, "GB" in run.answer) == ([], True)
+    assert chat.last_prompt.endswith("In short: declines the refund")

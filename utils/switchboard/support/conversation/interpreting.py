@@ -1,0 +1,104 @@
+"""From a message to steps for the desks. The model reads it, and the router makes up for where a small one is weak."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from langchain_core.messages import BaseMessage
+
+from switchboard.support.agents.choosing import is_action
+from switchboard.support.agents.desks import Desk
+from switchboard.support.agents.reader import Reader, transcript
+from switchboard.support.app import REFUSAL
+from switchboard.support.conversation import reading
+from switchboard.support.conversation.reading import ORDER, Reading, Request
+from switchboard.support.routing.planning import TRUSTED, Step, place, searched_instead
+from switchboard.support.routing.router import SURE, Route, Router
+from switchboard.support.routing.second_opinion import PROGRESS, REMARK, reconsidered
+
+WITHDRAW = "withdraw"
+REPAIRS = {"yes", "no", WITHDRAW, PROGRESS, "not_helped", "thanks", "other_person", "unclear"}
+
+
+class Interpretation(NamedTuple):
+    steps: list[Step]
+    repairs: dict[str, str]  # the gists of what is about the conversation and for no desk, by label
+    language: str
+
+
+class Interpreter:
+    def __init__(self, desks: Sequence[Desk], router: Router, reader: Reader) -> None:
+        self.desks, self.router, self.reader = desks, router, reader
+        self.instructions = reading.instructions(desks)
+        self.actions = {topic.label for desk in desks for topic in desk.topics.values() if topic.acts}
+        self.refusals = {topic.label for d in desks if d.name == REFUSAL for topic in d.topics.values()}
+        # An action with no options is done once, however often the model lists it.
+        marks = [tool.metadata for desk in desks for tool in desk.tools if is_action(tool)]
+        self.once = {mark["topic"] for mark in marks if not mark["options"]}
+
+    def interpret(
+        self, message: str, history: Sequence[BaseMessage], route: Route, has_requests: bool
+    ) -> Interpretation:
+        """The whole message comes first: by itself, a clause of back-story can read as a request.
+
+        A small model may run two requests into one line. If the router sees more parts, those are read as well.
+        """
+        whole = self._read(message, history)
+        if has_requests:
+            whole = replace(whole, requests=[self._about_progress(request) for request in whole.requests])
+        repairs = {request.label: request.gist for request in whole.requests if request.label in REPAIRS}
+        steps = self._steps(whole, message, history)
+        parts = {task.desk: task.text for task in route.tasks}
+        if len(parts) <= max(1, len({request.gist for request in whole.requests})):
+            return Interpretation(steps, repairs, whole.language)
+        if len({step["desk"] for step in steps}) > 1:  # one gist for two desks' work would confuse them both
+            steps = []
+        # In order of mention, and each desk hears only of its own part.
+        every = [step for step in steps if step["desk"] not in parts]
+        for desk, part in parts.items():
+            if own := [step for step in steps if step["desk"] == desk]:
+                every += [Step(**{**step, "text": part}) for step in own]
+                continue
+            read, known = self._read(part, history), set(map(_topic, steps + every))
+            # By itself, "I upgraded last month" gets an action's label, and the gist "confirms the upgrade".
+            meant = [
+                r for r in read.requests if r.label not in self.actions or r.gist.startswith((ORDER, "asks "))
+            ]
+            read = replace(read, requests=meant)
+            every += [step for step in self._steps(read, part, history) if _topic(step) not in known]
+            repairs |= {request.label: request.gist for request in read.requests if request.label == WITHDRAW}
+        return Interpretation(every if len(every) > len(steps) else steps, repairs, whole.language)
+
+    def _read(self, text: str, history: Sequence[BaseMessage]) -> Reading:
+        return reading.parse(self.reader.ask(self.instructions, transcript(history, text)), self.actions)
+
+    def _steps(self, read: Reading, text: str, history: Sequence[BaseMessage]) -> list[Step]:
+        requests = [request for request in read.requests if request.label not in REPAIRS]
+        if len(requests) < len(
+            read.requests
+        ):  # in "no thanks, the rent is due", the rent is nothing to refuse
+            requests = [request for request in requests if request.label not in self.refusals]
+        # After a request, the model may write a line such as `is annoyed about the wait => guide`.
+        requests = [request for request in requests if self._odds(request, REMARK) < SURE] or requests
+        # The router and the guides know only English, and each desk should hear only of its own request.
+        alone = read.language == reading.ENGLISH and len(requests) == 1
+        steps: list[Step] = []
+        for request in requests:
+            found = place(request, text if alone else request.gist, self.desks, self.router)
+            if alone and not history:
+                found = searched_instead(found, self.desks, self.router)
+            if _topic(found) not in self.once.intersection(map(_topic, steps)):
+                steps += reconsidered(found, self.desks, self.router)
+        return steps
+
+    def _about_progress(self, request: Request) -> Request:
+        """The model takes "any news on my ticket?" for a question to the guides."""
+        misread = request.label not in REPAIRS and self._odds(request, PROGRESS) >= TRUSTED
+        return replace(request, label=PROGRESS) if misread else request
+
+    def _odds(self, request: Request, label: str) -> float:
+        return 0 if request.label in self.actions else self.router.labels_of(request.gist).get(label, 0)
+
+
+def _topic(step: Step) -> str:
+    return f"{step['desk']}.{step['topic']}"
