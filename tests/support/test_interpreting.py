@@ -135,11 +135,7 @@ def test_back_story_that_reads_as_another_persons_account_refuses_nothing():
     [
         ["wants the duplicate refunded => refund\nwants Mobile Max => change_plan"],
         ["wants the duplicate refunded => refund", "wants Mobile Max => change_plan"],
-        [
-            "wants both => refund and change_plan",
-            "wants a refund => refund",
-            "wants Mobile Max => change_plan",
-        ],
+        ["asks to fix the bill and the plan => bill", "wants a refund => refund", "wants Max => change_plan"],
         ["wants the duplicate refunded and to move to Mobile Max => refund and change_plan"],
     ],
     ids=["two lines", "one missed", "one gist", "one line"],
@@ -168,3 +164,27 @@ def test_a_no_beside_another_request_can_withdraw_the_last_one():
     run = chat.say("Forget it. How much data is left?", reading, "withdraw the request")
     assert (chat.effects, "GB" in run.answer) == ([], True)
     assert chat.last_prompt.endswith("In short: declines the refund")
+
+
+def test_a_question_that_is_no_business_of_ours_gets_no_record():
+    run = Chat("C001").say("When is my library book due back?", "English: asks when it is due => guide")
+    assert "bill_summary" not in tools(run)
+
+
+def test_the_router_and_the_model_together_outvote_the_gist():
+    run = Chat("C001").say("My broadband is crawling", "English: asks the speed of Home 500 => line internet")
+    assert tools(run) == ["line_diagnostics"]
+
+
+@pytest.mark.parametrize(("odds", "doubted"), [(0.6, False), (0.9, True)])
+def test_a_search_on_a_hunch_keeps_its_doubt_to_itself(odds, doubted, monkeypatch):
+    monkeypatch.setattr(Router, "labels_of", lambda *_: {"guide": odds, "usage": 1 - odds})
+    run = Chat("C001").say("How much data have I used?", "English: asks about data => usage", "none")
+    assert ("9.4 GB" in run.answer, "I do not know" in run.answer) == (True, doubted)
+
+
+@pytest.mark.parametrize("gist", ["wants the account locked", "wants the account to stay blocked"])
+def test_the_opposite_of_an_action_is_not_taken_for_it(gist):
+    chat = Chat("C005")
+    chat.say("Lock it, I think it is hacked", f"English: {gist} => account", "unlock the account")
+    assert chat.effects == []

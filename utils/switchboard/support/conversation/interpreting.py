@@ -12,8 +12,8 @@ from switchboard.support.agents.reader import Reader, transcript
 from switchboard.support.app import REFUSAL
 from switchboard.support.conversation import reading
 from switchboard.support.conversation.reading import ORDER, Reading, Request
-from switchboard.support.routing.planning import TRUSTED, Step, place, searched_instead
-from switchboard.support.routing.router import SURE, Route, Router
+from switchboard.support.routing.planning import TRUSTED, Step, acts, place, search_of, searched_instead
+from switchboard.support.routing.router import SURE, Route, Router, Task
 from switchboard.support.routing.second_opinion import PROGRESS, REMARK, reconsidered
 
 WITHDRAW = "withdraw"
@@ -48,26 +48,38 @@ class Interpreter:
             whole = replace(whole, requests=[self._about_progress(request) for request in whole.requests])
         repairs = {request.label: request.gist for request in whole.requests if request.label in REPAIRS}
         steps = self._steps(whole, message, history)
-        parts = {task.desk: task.text for task in route.tasks}
+        parts = {task.desk: task for task in route.tasks}
         if len(parts) <= max(1, len({request.gist for request in whole.requests})):
             return Interpretation(steps, repairs, whole.language)
-        if len({step["desk"] for step in steps}) > 1:  # one gist for two desks' work would confuse them both
-            steps = []
         # In order of mention, and each desk hears only of its own part.
         every = [step for step in steps if step["desk"] not in parts]
         for desk, part in parts.items():
-            if own := [step for step in steps if step["desk"] == desk]:
-                every += [Step(**{**step, "text": part}) for step in own]
+            if own := self._narrowed([step for step in steps if step["desk"] == desk], part):
+                every += own
                 continue
-            read, known = self._read(part, history), set(map(_topic, steps + every))
-            # By itself, "I upgraded last month" gets an action's label, and the gist "confirms the upgrade".
-            meant = [
-                r for r in read.requests if r.label not in self.actions or r.gist.startswith((ORDER, "asks "))
-            ]
-            read = replace(read, requests=meant)
-            every += [step for step in self._steps(read, part, history) if _topic(step) not in known]
+            read = self._read(part.text, history)
+            known = {_topic(step) for step in steps + every if step["desk"] != desk}
+            every += [s for s in self._steps(self._meant(read), part.text, history) if _topic(s) not in known]
             repairs |= {request.label: request.gist for request in read.requests if request.label == WITHDRAW}
-        return Interpretation(every if len(every) > len(steps) else steps, repairs, whole.language)
+        several = len({step["desk"] for step in every}) > 1
+        return Interpretation(every if several or not steps else steps, repairs, whole.language)
+
+    def _narrowed(self, steps: list[Step], part: Task) -> list[Step]:
+        """What the whole reading has for one desk's part. Nothing, if the part must be read by itself."""
+        if not any(" and " in step["gist"] for step in steps):
+            return [Step(**{**step, "text": part.text}) for step in steps]
+        # One gist for two requests would confuse the desk, and its label may hide an order.
+        if acts(part.topic, self.desks) and not any(acts(_topic(step), self.desks) for step in steps):
+            return []
+        named = [step for step in steps if _topic(step) != search_of(part.desk, self.desks)] or steps
+        return [Step(**{**step, "text": part.text, "gist": ""}) for step in named]
+
+    def _meant(self, read: Reading) -> Reading:
+        """By itself, "I upgraded last month" gets an action's label, and the gist "confirms the upgrade"."""
+        meant = [
+            r for r in read.requests if r.label not in self.actions or r.gist.startswith((ORDER, "asks "))
+        ]
+        return replace(read, requests=meant)
 
     def _read(self, text: str, history: Sequence[BaseMessage]) -> Reading:
         return reading.parse(self.reader.ask(self.instructions, transcript(history, text)), self.actions)

@@ -70,7 +70,7 @@ def parse(reply: str, actions: Collection[str] = ()) -> Reading:
     answer = re.split(r"\n(?:\n|Agent:|Customer:)", reply)[0]  # it may go on to write examples of its own
     answer = re.sub(r"^([A-Z][a-z]+:) (\w+)$", r"\1 \2 => \2", answer)  # it may give a label and no gist
     lines = [line for text in answer.splitlines() if (line := LINE.fullmatch(text.strip()))]
-    requests = []
+    requests: list[Request] = []
     for line in lines:
         label, gist, detail = line["label"].lower(), line["gist"], line["detail"].strip(" .")
         if label in actions and (second := detail.removeprefix("and ")) in actions:

@@ -1,7 +1,7 @@
 """From what a message asks to jobs: which desk does what, and which waits for another."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from switchboard.support.agents.desks import Desk, Topic
 from switchboard.support.app import ESCALATION, REFUSAL
@@ -18,6 +18,7 @@ class Step(TypedDict):
     text: str  # the desk's part of the message
     gist: str
     detail: str
+    aside: NotRequired[bool]  # a search on a hunch, which says nothing unless it is sure
 
 
 class Job(TypedDict):
@@ -58,7 +59,7 @@ def place(request: Request, text: str, desks: Sequence[Desk], router: Router) ->
         overruled |= odds.get(request.label, 0) < UNLIKELY or (searches and guess.confidence >= SURE)
     if not owners or (overruled and guess.desk not in owners):
         # On a weak guess against a refusal, a record would be off the point.
-        weak = REFUSAL in owners and guess.confidence < TRUSTED and not _acts(guess.topic, desks)
+        weak = REFUSAL in owners and guess.confidence < TRUSTED and not acts(guess.topic, desks)
         return step((weak and search_of(guess.desk, desks)) or guess.topic, text, request.gist)
     if len(owners) > 1 and guess.desk == REFUSAL and guess.confidence >= TRUSTED:
         return step(guess.topic, text, request.gist)
@@ -66,7 +67,7 @@ def place(request: Request, text: str, desks: Sequence[Desk], router: Router) ->
     return step(owners[likeliest], text, request.gist, request.detail)
 
 
-def _acts(topic: str, desks: Sequence[Desk]) -> bool:
+def acts(topic: str, desks: Sequence[Desk]) -> bool:
     return any(f"{d.name}.{name}" == topic and t.acts for d in desks for name, t in d.topics.items())
 
 
@@ -94,7 +95,7 @@ def searched_instead(read: Step, desks: Sequence[Desk], router: Router) -> Step:
 
 def plan(steps: Sequence[Step], desks: Sequence[Desk]) -> list[Job]:
     """Questions go first and together, one job a desk. Then each action in turn, since it may hang on their answers."""
-    actions = [s for s in steps if _acts(f"{s['desk']}.{s['topic']}", desks) or s["desk"] == ESCALATION]
+    actions = [s for s in steps if acts(f"{s['desk']}.{s['topic']}", desks) or s["desk"] == ESCALATION]
     questions = [s for s in steps if s not in actions]
     jobs = [
         Job(desk=desk, tasks=[s for s in questions if s["desk"] == desk], wave=0)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from switchboard.support.agents.desks import Desk
+from switchboard.support.app import REFUSAL
 from switchboard.support.conversation.reading import ORDER, QUESTION, Request
 from switchboard.support.routing.planning import TRUSTED, UNLIKELY, Step, place, search_of, step, topic_of
 from switchboard.support.routing.router import SURE, Router
@@ -39,17 +40,25 @@ def reconsidered(read: Step, desks: Sequence[Desk], router: Router) -> list[Step
         (label for label in asked if label in acts and asked[label] > SURE * sum(asked.values())), ""
     )
     other = labelled(label) if label else step(search, read["text"], gist) if ours.acts else read
-    return [other] if ours.acts else _together(read, other, desks)
-
-
-def _together(read: Step, other: Step, desks: Sequence[Desk]) -> list[Step]:
-    """A question about a fee may mean this bill or the rule, so the customer gets both."""
-    if topic_of(read, desks) == topic_of(other, desks):
+    if ours.acts:
+        return [other]
+    # "When is my library book due?" is no reason to show the bill.
+    off_topic = _searches(read, desks) and router.best_guess(read["text"])[0] == REFUSAL
+    if off_topic or topic_of(other, desks) == ours:
         return [read]
+    return _together(read, other, desks, router, sure)
+
+
+def _together(read: Step, other: Step, desks: Sequence[Desk], router: Router, sure: bool) -> list[Step]:
+    """A question about a fee may mean this bill or the rule, so the customer gets both."""
     for records, guide in ((read, other), (other, read)):
         if _searches(guide, desks) and (search := search_of(records["desk"], desks)):
-            return [records, step(search, guide["text"], guide["gist"])]
-    return [read, other] if other["desk"] == read["desk"] else [other]
+            searched = step(search, guide["text"], guide["gist"])
+            searched["aside"] = guide is other and not sure
+            return [records, searched]
+    if other["desk"] == read["desk"]:
+        return [read, other]
+    return [read if router.desks(read["text"]).get(read["desk"], 0) >= SURE else other]  # two against one
 
 
 def _searches(found: Step, desks: Sequence[Desk]) -> bool:
