@@ -176,11 +176,14 @@ def test_the_router_and_the_model_together_outvote_the_gist():
     assert tools(run) == ["line_diagnostics"]
 
 
-@pytest.mark.parametrize(("odds", "doubted"), [(0.6, False), (0.9, True)])
-def test_a_search_on_a_hunch_keeps_its_doubt_to_itself(odds, doubted, monkeypatch):
-    monkeypatch.setattr(Router, "labels_of", lambda *_: {"guide": odds, "usage": 1 - odds})
-    run = Chat("C001").say("How much data have I used?", "English: asks about data => usage", "none")
-    assert ("9.4 GB" in run.answer, "I do not know" in run.answer) == (True, doubted)
+@pytest.mark.parametrize(("between", "shown"), [(1, True), (3, False)])
+def test_a_recent_request_stays_in_sight_of_the_model(between, shown):
+    chat = Chat("C001")
+    chat.say(*REFUND)
+    for _ in range(between):
+        chat.say("How much data is left?", "English: asks how much data is left => usage")
+    chat.say("Has that gone through?", "English: asks if it is approved => progress")
+    assert (REFUND[0] in chat.last_prompt) == shown
 
 
 @pytest.mark.parametrize("gist", ["wants the account locked", "wants the account to stay blocked"])

@@ -44,7 +44,8 @@ def usage(work: Work) -> None:
     work.read("data_usage")
     if any(plan not in own for plan in _named(work, work.gist)):
         guides(work)
-    elif any(plan not in own for plan in _named(work, work.text)):  # they may think that it is theirs
+    elif any(plan not in own for plan in _named(work, prompting.question(work.conversation))):
+        # They may think that it is theirs.
         work.read("current_plan")
 
 

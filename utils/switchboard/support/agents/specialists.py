@@ -98,8 +98,7 @@ class Routines(AgentMiddleware[DeskState, Context]):
                 work.offer(*(tool.name for tool in self.desk.tools))
             # The local model may add no word, so beside another answer its wording is not worth a call.
             work.chose |= self.reader.local and shared and not work.offered
-            told = [found for found in to_tell(work) if not (task.get("aside") and found.get("unknown"))]
-            findings += [found for found in told if found not in findings]
+            findings += [found for found in to_tell(work) if found not in findings]
             offered += work.offered
         return {"findings": findings, "offered": offered}
 

@@ -24,6 +24,7 @@ from switchboard.support.routing.planning import TRUSTED, Step, routed, step
 from switchboard.support.routing.router import OVERRIDE, Route, Router, Task
 
 MISSES = 2  # in a row, after which a person is offered
+RECENT = 3  # exchanges
 SHORT_REPLY = 5  # words: any longer, and a reply to the router's question is a request in its own right
 
 OFFER_A_PERSON = "Do you want me to get a person to call you?"
@@ -68,7 +69,7 @@ class Listener:
         if route.tasks[0].topic == OVERRIDE and route.tasks[0].confidence >= TRUSTED:
             return Understood(routed(route.tasks))  # a model that never reads it cannot be talked round by it
         steps, repairs, language = self.interpreter.interpret(
-            message, prompting.history(messages, turns=1), route, _fits("progress", messages, context)
+            message, _in_sight(messages), route, _fits("progress", messages, context)
         )
         asks = self.plain.issuperset(s["desk"] for s in steps) if steps else "other_person" in repairs
         follows = route.follows or (not steps and previous and len(message.split()) <= SHORT_REPLY)
@@ -169,6 +170,13 @@ def _fits(repair: str, messages: Sequence[BaseMessage], context: Context) -> boo
             requests_of(context.records, context.customer) or context.records.tickets(context.customer)
         )
     return repair == "thanks" or bool(_marks(messages))
+
+
+def _in_sight(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
+    """The last exchange, or all since a recent request: "has that gone through?" may reach back to it."""
+    answers = [message for message in reversed(messages) if prompting.is_answer(message)][:RECENT]
+    back = (turns for turns, answer in enumerate(answers, 1) if answer.response_metadata.get("proposals"))
+    return prompting.history(messages, turns=next(back, 1))
 
 
 def _offered(messages: Sequence[BaseMessage]) -> str:

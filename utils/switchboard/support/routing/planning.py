@@ -1,7 +1,7 @@
 """From what a message asks to jobs: which desk does what, and which waits for another."""
 
 from collections.abc import Sequence
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 
 from switchboard.support.agents.desks import Desk, Topic
 from switchboard.support.app import ESCALATION, REFUSAL
@@ -18,7 +18,6 @@ class Step(TypedDict):
     text: str  # the desk's part of the message
     gist: str
     detail: str
-    aside: NotRequired[bool]  # a search on a hunch, which says nothing unless it is sure
 
 
 class Job(TypedDict):

@@ -46,16 +46,14 @@ def reconsidered(read: Step, desks: Sequence[Desk], router: Router) -> list[Step
     off_topic = _searches(read, desks) and router.best_guess(read["text"])[0] == REFUSAL
     if off_topic or topic_of(other, desks) == ours:
         return [read]
-    return _together(read, other, desks, router, sure)
+    return _together(read, other, desks, router)
 
 
-def _together(read: Step, other: Step, desks: Sequence[Desk], router: Router, sure: bool) -> list[Step]:
+def _together(read: Step, other: Step, desks: Sequence[Desk], router: Router) -> list[Step]:
     """A question about a fee may mean this bill or the rule, so the customer gets both."""
     for records, guide in ((read, other), (other, read)):
         if _searches(guide, desks) and (search := search_of(records["desk"], desks)):
-            searched = step(search, guide["text"], guide["gist"])
-            searched["aside"] = guide is other and not sure
-            return [records, searched]
+            return [records, step(search, guide["text"], guide["gist"])]
     if other["desk"] == read["desk"]:
         return [read, other]
     return [read if router.desks(read["text"]).get(read["desk"], 0) >= SURE else other]  # two against one
