@@ -191,3 +191,19 @@ def test_the_opposite_of_an_action_is_not_taken_for_it(gist):
     chat = Chat("C005")
     chat.say("Lock it, I think it is hacked", f"English: {gist} => account", "unlock the account")
     assert chat.effects == []
+
+
+def test_a_no_beside_another_request_is_never_passed_over_in_silence():
+    chat = Chat("C001")
+    chat.say(*REFUND)
+    run = chat.say("Better not. Data left?", "English: declines => no\nasks how much data is left => usage")
+    assert "Do you want me to withdraw" in run.answer
+
+
+@pytest.mark.parametrize(
+    ("gist", "effects"), [("her son is staying", ["plan_change TV Premium"]), ("wants it for her son", [])]
+)
+def test_a_relative_in_the_story_is_not_another_account(gist, effects):
+    chat, reading = Chat("C006"), f"English: wants TV Premium => change_plan\n{gist} => other_person"
+    chat.say("TV Premium please", reading, "change to TV Premium")
+    assert chat.effects == effects

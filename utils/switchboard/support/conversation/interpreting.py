@@ -16,6 +16,7 @@ from switchboard.support.routing.planning import TRUSTED, Step, acts, place, sea
 from switchboard.support.routing.router import SURE, Route, Router, Task
 from switchboard.support.routing.second_opinion import PROGRESS, REMARK, reconsidered
 
+ASKING = (ORDER, "asks ")  # how the gist of a request begins
 WITHDRAW = "withdraw"
 REPAIRS = {"yes", "no", WITHDRAW, PROGRESS, "not_helped", "thanks", "other_person", "unclear"}
 
@@ -44,6 +45,9 @@ class Interpreter:
         A small model may run two requests into one line. If the router sees more parts, those are read as well.
         """
         whole = self._read(message, history)
+        # After a request, "the grandchildren are staying => other_person" asks nothing about their account.
+        later = [r for r in whole.requests[1:] if r.label != "other_person" or r.gist.startswith(ASKING)]
+        whole = replace(whole, requests=whole.requests[:1] + later)
         if has_requests:
             whole = replace(whole, requests=[self._about_progress(request) for request in whole.requests])
         repairs = {request.label: request.gist for request in whole.requests if request.label in REPAIRS}
@@ -76,9 +80,7 @@ class Interpreter:
 
     def _meant(self, read: Reading) -> Reading:
         """By itself, "I upgraded last month" gets an action's label, and the gist "confirms the upgrade"."""
-        meant = [
-            r for r in read.requests if r.label not in self.actions or r.gist.startswith((ORDER, "asks "))
-        ]
+        meant = [r for r in read.requests if r.label not in self.actions or r.gist.startswith(ASKING)]
         return replace(read, requests=meant)
 
     def _read(self, text: str, history: Sequence[BaseMessage]) -> Reading:

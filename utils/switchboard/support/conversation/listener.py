@@ -107,9 +107,6 @@ class Listener:
             topic=WITHDRAW,
         )
         work.gist = "".join(repairs.get(label, "") for label in labels)  # it says which request is taken back
-        if steps and labels == ["no"]:  # it may only be a figure of speech, which is not worth a question
-            withdrawn = waiting(context.records, context.customer) and work.act("withdraw_request")
-            return Understood(steps, [desk_answer(None, "", work.findings)] if withdrawn else [], language)
         return Understood(steps, [self._repair(label, work) for label in labels], language)
 
     def _answering(

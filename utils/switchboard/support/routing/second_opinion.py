@@ -1,6 +1,6 @@
 """A second label for each request. A small model's gist is nearly always right, and its label often is not."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from switchboard.support.agents.desks import Desk
 from switchboard.support.app import REFUSAL
@@ -14,39 +14,36 @@ REMARK = "remark"  # asks for nothing
 
 
 def reconsidered(read: Step, desks: Sequence[Desk], router: Router) -> list[Step]:
-    """The step that the model read, the one that its gist suggests, or both."""
+    """The step that the model read, the one that its gist suggests, or both. An action must still be chosen."""
     gist, ours, search = read["gist"], topic_of(read, desks), search_of(read["desk"], desks)
     if not (ours and search and (odds := router.labels_of(gist))):
         return [read]
     acts = {topic.label: topic.acts for desk in desks for topic in desk.topics.values()}
     best = max(odds, key=odds.__getitem__)
-    sure = odds[best] >= TRUSTED
+    question = _likeliest_question(odds, acts)
 
     def labelled(label: str) -> Step:
         return place(Request(label, gist, read["detail"]), read["text"], desks, router)
 
-    if ours.acts and not gist.startswith(QUESTION) and (acts.get(best) or not sure):
-        return [labelled(best) if sure and odds.get(ours.label, 1) < UNLIKELY / 2 else read]
-    # As in "wants Home 500 => plans". It still runs only if the model then chooses it.
-    if (
-        acts.get(best)
-        and gist.startswith(ORDER)
-        and odds[best] >= (TRUSTED if _searches(read, desks) else SURE)
-    ):
-        return [labelled(best)]
-    # "Asks when the refund was paid" has an order's words, and is a question.
-    asked = {label: p for label, p in odds.items() if not acts.get(label)}
-    label = next(
-        (label for label in asked if label in acts and asked[label] > SURE * sum(asked.values())), ""
-    )
-    other = labelled(label) if label else step(search, read["text"], gist) if ours.acts else read
     if ours.acts:
-        return [other]
+        sure = odds[best] >= TRUSTED
+        if gist.startswith(QUESTION) or (sure and not acts.get(best)):
+            return [labelled(question) if question else step(search, read["text"], gist)]
+        return [labelled(best) if sure and odds.get(ours.label, 1) < UNLIKELY / 2 else read]
+    searches = _searches(read, desks)
+    if acts.get(best) and gist.startswith(ORDER) and odds[best] >= (TRUSTED if searches else SURE):
+        return [labelled(best)]  # as in "wants Home 500 => plans"
     # "When is my library book due?" is no reason to show the bill.
-    off_topic = _searches(read, desks) and router.best_guess(read["text"])[0] == REFUSAL
-    if off_topic or topic_of(other, desks) == ours:
-        return [read]
-    return _together(read, other, desks, router)
+    off_topic = searches and router.best_guess(read["text"])[0] == REFUSAL
+    other = labelled(question) if question and not off_topic else read
+    return [read] if topic_of(other, desks) == ours else _together(read, other, desks, router)
+
+
+def _likeliest_question(odds: Mapping[str, float], acts: Mapping[str, bool]) -> str:
+    """Blank in doubt. The actions are left out: "asks when the refund was paid" has only an order's words."""
+    asked = {label: p for label, p in odds.items() if not acts.get(label)}
+    enough = SURE * sum(asked.values())
+    return next((label for label in asked if label in acts and asked[label] > enough), "")
 
 
 def _together(read: Step, other: Step, desks: Sequence[Desk], router: Router) -> list[Step]:

@@ -41,13 +41,14 @@ def unlock_account(runtime: ToolRuntime[Context]) -> Result:
     return action("I have unlocked your account, so you can sign in again.")
 
 
-OTHER_PASSWORDS = [
+OTHER_RESETS = [
     "reset the Wi-Fi password",
     "reset the password or PIN of the voicemail, mailbox, router or TV",
+    "send the link to a different e-mail address",
 ]
 
 
-@changes("send a link to reset the account's password", topic="account.reset", unlike=OTHER_PASSWORDS)
+@changes("send a link to reset the account's password", topic="account.reset", unlike=OTHER_RESETS)
 @tool(response_format="content_and_artifact")
 def send_reset_link(runtime: ToolRuntime[Context]) -> Result:
     """E-mail a password reset link to the address on file."""
