@@ -17,7 +17,7 @@ import httpx2
 import psutil
 from switchboard import settings
 from switchboard.models.local import engine, weights
-from switchboard.models.local.slots import ROOM_SLOTS, slot_for
+from switchboard.models.local.server import ROOM_SLOTS
 from switchboard.models.spec import ModelSpec
 
 KEY, TOKENS = secrets.token_hex(), 32
@@ -31,10 +31,9 @@ TOGETHER = ["a modem", "tethering", "a PUK", "cable", "a late fee", "porting", "
 QUOTED = ["a refund", "the limit", "the wait", "refunded", "not refunded", "a credit", "approval", "the rule"]
 
 
-def ask(url: str, ours: bool, system: str, subject: str) -> None:
+def ask(url: str, system: str, subject: str) -> None:
     messages = [{"role": "system", "content": system}, {"role": "user", "content": f"What is {subject}?"}]
     request = {"messages": messages, "max_tokens": TOKENS, "temperature": 0, "ignore_eos": True}
-    request |= {"id_slot": slot_for(request)} if ours else {}
     headers = {"Authorization": f"Bearer {KEY}"}
     reply = httpx2.post(
         f"{url}/v1/chat/completions", json=request, headers=headers, timeout=None, trust_env=False
@@ -42,7 +41,7 @@ def ask(url: str, ours: bool, system: str, subject: str) -> None:
     assert reply.raise_for_status().json()["usage"]["completion_tokens"] == TOKENS
 
 
-def measure(name: str, command: list[str], ours: bool) -> None:
+def measure(name: str, command: list[str]) -> None:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     environment = os.environ | {"SWITCHBOARD_SERVER_KEY": KEY, "LLAMA_API_KEY": KEY}
@@ -52,7 +51,7 @@ def measure(name: str, command: list[str], ours: bool) -> None:
     def seconds(clients: int, system: str, subjects: list[str]) -> float:
         start = time.perf_counter()
         with ThreadPoolExecutor(clients) as pool:
-            list(pool.map(partial(ask, url, ours, system), subjects))
+            list(pool.map(partial(ask, url, system), subjects))
         return time.perf_counter() - start
 
     try:
@@ -84,9 +83,7 @@ if __name__ == "__main__":
         "--ctx-size": ROOM_SLOTS * engine.CONTEXT_TOKENS,
     }
     serve = [sys.executable, "-m", "switchboard", "serve-model"]
-    measure("serve-model", serve, ours=True)
-    measure("serve-model --slots 1", [*serve, "--slots", "1"], ours=True)
+    measure("serve-model", serve)
+    measure("serve-model --slots 1", [*serve, "--slots", "1"])
     for peer in sys.argv[1:]:
-        measure(
-            peer, [peer, "--jinja", *(str(part) for pair in options.items() for part in pair)], ours=False
-        )
+        measure(peer, [peer, "--jinja", *(str(part) for pair in options.items() for part in pair)])

@@ -35,19 +35,13 @@ def test_a_shared_model_that_is_still_loading_is_to_be_waited_for(monkeypatch):
             get_chat_model().invoke("Hello?")
 
 
-def test_requests_with_the_same_long_instructions_wait_for_one_slot_and_short_ones_take_any(monkeypatch):
-    def slot(system, *turns):
-        with pytest.raises(SwitchboardError):
-            get_chat_model().invoke([("system", system), *turns])
-        return stub.requests[-1].json["id_slot"]
-
+def test_a_request_names_no_slot_which_could_be_writing_another_clients_reply(monkeypatch):
     with serve(lambda request: (500, {"error": {}})) as stub:
         monkeypatch.setenv("SWITCHBOARD_SERVER", stub.url)
         monkeypatch.setenv("SWITCHBOARD_RECORDINGS", "off")
-        long = "Be brief. " * 200
-        assert slot("Be brief.", "Why? " * 500) == -1
-        assert slot(long, "Why?") == slot(long, "Hello", ("ai", "Hi"), "When?") >= 0
-        assert {slot(f"{number}. {long}", "Why?") for number in range(12)} == {0, 1, 2, 3}
+        with pytest.raises(SwitchboardError):
+            get_chat_model().invoke([("system", "Be brief. " * 200), "Why?"])
+        assert "id_slot" not in stub.requests[-1].json
 
 
 def test_a_kit_has_the_pins_of_the_platform_that_it_is_for():

@@ -392,3 +392,21 @@ def test_a_customer_who_names_the_wrong_plan_hears_which_is_theirs():
 def test_a_bill_that_was_paid_late_names_the_fee_on_the_next(month, told):
     run = Chat("C006").say(f"What about my {month} bill?", f"English: the bill => bill {month}")
     assert ("late fee of $10 on your March bill" in run.answer) == told
+
+
+@pytest.mark.parametrize(
+    ("choice", "effects"),
+    [("refund the roaming charge, $48 (CH-1041)", ["refund CH-1041 $48"]), ("refund the charge, $48", [])],
+)
+def test_an_option_may_lack_one_word(choice, effects):
+    chat = Chat("C004")
+    chat.say("Refund the roaming", "English: wants the roaming charge refunded => refund", choice)
+    assert chat.effects == effects
+
+
+@pytest.mark.parametrize(
+    ("gist", "question"), [("part of the Home 500 charge", "How much"), ("a part", "Which")]
+)
+def test_a_part_of_a_named_charge_lacks_only_its_amount(gist, question):
+    run = Chat("C001").say("Refund some", f"English: wants {gist} refunded => refund", "which")
+    assert question in run.answer

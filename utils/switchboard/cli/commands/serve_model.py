@@ -31,7 +31,6 @@ def register(commands: Commands) -> None:
 
 def serve(args: Namespace) -> Result:
     from switchboard.models.local import engine, server, weights
-    from switchboard.models.local.slots import ROOM_SLOTS
     from switchboard.models.spec import model_spec
 
     key, spec = engine.server_key(), model_spec()
@@ -44,7 +43,9 @@ def serve(args: Namespace) -> Result:
         raise SwitchboardError("Only a local model can be shared: set SWITCHBOARD_MODEL=local.")
     require_free(args.host, args.port)
     model = str(weights.prepare_model(spec))
-    running = server.start(model, key, engine.template(spec), args.host, args.port, args.slots or ROOM_SLOTS)
+    running = server.start(
+        model, key, engine.template(spec), args.host, args.port, args.slots or server.ROOM_SLOTS
+    )
     address = running.listening_address.replace("0.0.0.0", socket.gethostname())
     lines = [f"SWITCHBOARD_MODEL={spec.label}", f"SWITCHBOARD_SERVER={address}"]
     lines += ["SWITCHBOARD_SERVER_KEY=<the key that you set>"] * bool(key)

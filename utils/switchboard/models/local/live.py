@@ -11,7 +11,6 @@ import httpx2
 from switchboard import settings
 from switchboard.models.failures import ModelFailure, ModelTimeout, ModelUnreachable
 from switchboard.models.local import bare_calls, engine
-from switchboard.models.local.slots import slot_for
 from switchboard.models.replay.recordings import Json, Reply
 from switchboard.models.spec import ModelSpec
 from switchboard.models.thoughts import ThoughtFilter, without_thoughts
@@ -73,7 +72,8 @@ def _generate(
 
 def _events(address: engine.Address, request: Json, timeout: float | None) -> Iterator[Json]:
     started = time.monotonic()
-    options = {"stream": True, "stream_options": {"include_usage": True}, "id_slot": slot_for(request)}
+    # Never with `id_slot`: asked for a busy slot, llama.cpp loads this prompt under the reply that it is writing.
+    options = {"stream": True, "stream_options": {"include_usage": True}}
     try:
         with httpx2.stream(
             "POST",

@@ -18,6 +18,7 @@ from switchboard.models.local.engine import CONTEXT_TOKENS, EngineFiles
 # Earlier prompts kept ready, so that agents taking turns do not each read their instructions again.
 # With the weights and the context, this is what keeps the default model under 4 GB.
 PROMPT_CACHE_MIB = 950
+ROOM_SLOTS = 4
 ROOM_CACHE_MIB = 450  # less, since each further slot takes 290 MiB
 WAITING_ROOM = 64  # requests that can queue at once
 

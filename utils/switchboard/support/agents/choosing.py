@@ -105,6 +105,22 @@ def _within(copied: str, options: Sequence[Option], request: str) -> Option | No
     return fitting[0] if repeated or fitting[0].says.lower().split()[:1] == said[:1] else None
 
 
+def _less_a_word(copied: str, options: Sequence[Option]) -> Option | None:
+    """The one option that the model copied with a word left out, such as the month."""
+    said = set(WORD.findall(copied.lower()))
+    words = [set(WORD.findall(option.says.lower())) for option in options]
+    fitting = [
+        option for option, own in zip(options, words, strict=True) if said < own and len(own - said) == 1
+    ]
+    return fitting[0] if len(fitting) == 1 and len(said) > 2 else None
+
+
+def _part_of_one(options: Sequence[Option], transcript: str) -> bool:
+    """Whether the request is for a part of one charge that it names. Then only the amount is missing."""
+    named = [option for option in options if option.whole and _agrees(option, options, transcript)]
+    return len(named) == 1 and bool(re.search(r"\bpart(?:ial)?\b", transcript.splitlines()[-1]))
+
+
 def choose(
     reader: Reader, transcript: str, options: Sequence[Option], others: Sequence[str] = ()
 ) -> Option | Unchosen:
@@ -114,7 +130,7 @@ def choose(
     reply = reader.ask(with_examples(rules, examples, "Answer:"), "\n".join(["Options:", *menu, transcript]))
     copied, _, rest = reply.removeprefix("Answer:").strip().partition("\n")[0].partition("|")
     if (word := copied.strip(' ."').lower()) in ("none", "which"):
-        return Unchosen(word)
+        return Unchosen.HOW_MUCH if word == "which" and _part_of_one(options, transcript) else Unchosen(word)
     if meant(copied, {other: other for other in others}):
         return Unchosen.OTHER
     option = meant(copied, {prompting.plain(option.says): option for option in options})
@@ -122,6 +138,7 @@ def choose(
         option = options[0]
     fixed = [option for option in options if not (option.whole or option.count)]  # a refund must be exact
     option = option or _within(copied, fixed, transcript.splitlines()[-1])
+    option = option or _less_a_word(copied, options)
     if option is None:
         return Unchosen.NONSENSE
     return _sized(option, rest) if _agrees(option, options, transcript) else Unchosen.WHICH
