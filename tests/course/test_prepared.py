@@ -17,7 +17,9 @@ def test_with_an_empty_cache_nothing_is_computed(app, tmp_path, monkeypatch):
     monkeypatch.setattr(LocalEmbeddings, "compute", lambda *_: pytest.fail("A document was embedded."))
     assert Router(taught(app), app.embeddings).classifier.labels == sorted(taught(app))
     assert not app.gists or classifier.load_or_train(gists_of(app)).labels == sorted(gists_of(app))
-    assert Retriever(load_corpus(app.documents)).store
+    assert Retriever(
+        load_corpus(app.documents), questions=load_corpus(app.questions) if app.questions else ()
+    ).store
 
 
 def test_what_a_lesson_embeds_while_it_is_recorded_reaches_a_new_cache(tmp_path, monkeypatch):

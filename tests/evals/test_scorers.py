@@ -103,6 +103,20 @@ def test_initials_are_one_name_with_or_without_dots():
     assert [hallucination(QUESTION, run).value for run in runs] == [0, 0, 1]
 
 
+@pytest.mark.parametrize(
+    ("answer", "invented"),
+    [
+        ("Ich habe Ihr Konto entsperrt, und die Gebühr ist $10.", 0),
+        ("Ich habe Ihr Konto entsperrt, und die Gebühr ist $12.", 1),
+        ("Ich habe Ihre ConnectBox entsperrt.", 1),
+        ("A taxa é $10. É preciso esperar.", 0),
+        ("The fee was set by Anna der Berg.", 1),
+    ],
+)
+def test_a_capital_that_another_language_gives_a_plain_word_is_no_name(answer, invented):
+    assert hallucination(QUESTION, Run(answer=answer, evidence=["The fee is $10."])).value == invented
+
+
 def test_an_answer_from_memory_is_a_hallucination_only_if_the_case_did_not_want_one():
     run = Run(answer="It is 4.")
     assert hallucination(Case("a", "What is 2 + 2?", expected_tools=[]), run) is None

@@ -113,7 +113,7 @@ def test_a_yes_to_advice_proposes_that_plan():
 def test_a_withdrawn_request_cannot_be_approved_and_can_be_made_again():
     chat = Chat("C001")
     (proposal,) = chat.say(*REFUND).approvals
-    run = chat.say("Actually no, don't", "English: takes it back => withdraw")
+    run = chat.say("Actually no, don't", "English: takes it back => withdraw", "withdraw the request")
     assert (chat.effects, run.approvals, "withdrawn" in run.answer) == ([], [], True)
     assert not Approvals(chat.context.records, chat.saver).approve(proposal["id"], "ana").applied
     assert chat.say(*REFUND).status == "waiting_for_approval"
@@ -209,7 +209,7 @@ def test_no_signal_at_home_is_about_the_mobile():
 
 def test_a_proposal_is_named_even_if_the_model_then_fails():
     chat = Chat("C006", ConnectionError("down"))
-    reads = ["English: a change => change_plan", "English: the bill => bill", "change to Home 500"]
+    reads = ["English: wants Home 500 => change_plan", "English: the bill => bill", "change to Home 500"]
     run = chat.say("Move me to Home 500, and how much is my bill?", *reads)
     assert chat.effects == ["plan_change Home 500"]
     assert "Home 500" in run.answer and "send that part again" in run.answer

@@ -5,7 +5,7 @@ from chats import Chat
 from switchboard.apps.connecttel.desks import connecttel_desks
 from switchboard.support import current_app
 from switchboard.support.routing.router import Router, get_router, gists_of, taught
-from switchboard.support.routing.second_opinion import PROGRESS, REMARK
+from switchboard.support.routing.second_opinion import OTHER_PERSON, PROGRESS, REMARK, WITHDRAW
 
 REFUND = "Please refund the duplicate charge", "English: a refund => refund", "refund the March duplicate"
 TWO_ORDERS = "Refund the duplicate charge on my bill, and move me to Mobile Max"
@@ -17,7 +17,8 @@ def tools(run):
 
 def test_every_file_of_gists_is_for_a_label():
     labels = {topic.label for desk in connecttel_desks() for topic in desk.topics.values()}
-    assert {PROGRESS, REMARK} <= set(gists_of(current_app())) <= labels | {PROGRESS, REMARK}
+    no_desks = {OTHER_PERSON, PROGRESS, REMARK, WITHDRAW}
+    assert no_desks <= set(gists_of(current_app())) <= labels | no_desks
 
 
 @pytest.mark.parametrize(
@@ -163,7 +164,89 @@ def test_a_no_beside_another_request_can_withdraw_the_last_one():
     reading = "English: declines the refund => no\nasks how much data is left => usage"
     run = chat.say("Forget it. How much data is left?", reading, "withdraw the request")
     assert (chat.effects, "GB" in run.answer) == ([], True)
-    assert chat.last_prompt.endswith("In short: declines the refund")
+    assert "take back" in chat.model.reads.requests[-1][0].text
+
+
+def test_a_no_that_declines_nothing_leaves_the_last_request_alone():
+    chat = Chat("C020")
+    chat.say("Home 100 please", "English: wants to move to Home 100 => change_plan", "change to Home 100")
+    reading = "English: wants to move to TV Basic => change_plan\nhas asked about the internet => no"
+    run = chat.say("And TV Basic", reading, "change to TV Basic")
+    assert (len(chat.effects), "withdraw" in run.answer) == (2, False)
+
+
+@pytest.mark.parametrize("waits", [True, False])
+def test_cancelling_a_request_is_a_withdrawal_only_if_one_waits(waits):
+    chat = Chat("C001")
+    if waits:
+        chat.say(*REFUND)
+    run = chat.say(
+        "Cancel that refund", "English: wants to cancel that request => guide", "withdraw the request"
+    )
+    assert (tools(run), chat.effects) == (["withdraw_request" if waits else "search_guides"], [])
+
+
+def test_a_withdrawal_that_is_read_and_not_then_chosen_is_asked_about():
+    chat = Chat("C001")
+    chat.say(*REFUND)
+    run = chat.say("Forget the TV, what is left?", "English: takes it back => withdraw", "none")
+    assert (len(chat.effects), "Do you want me to withdraw" in run.answer) == (1, True)
+
+
+def test_a_yes_with_an_order_of_its_own_does_not_take_up_the_offer_of_a_person():
+    chat = Chat("C019")
+    assert chat.say("How do reset links work?", "English: asks about reset links => guide").answer.count(
+        "a person"
+    )
+    reading = "English: agrees => yes\nCustomer: wants a password reset link => reset_link"
+    chat.say("Yeah, send me one", reading, "send a link", "get a human to help")
+    assert chat.effects == ["reset_link"]
+
+
+@pytest.mark.parametrize(
+    ("gist", "effects"),
+    [("wants to change the password", ["reset_link"]), ("wants it for the uncle's account", [])],
+)
+def test_a_line_about_another_persons_account_stops_an_order_only_if_its_gist_names_one(gist, effects):
+    chat = Chat("C010")
+    chat.say(
+        "A link please", f"English: wants a reset link => reset_link\n{gist} => other_person", "send a link"
+    )
+    assert chat.effects == effects
+
+
+@pytest.mark.parametrize(("plan", "told"), [("Home 100", True), ("Home Gig", False)])
+def test_a_question_about_another_plan_gets_the_terms_of_a_change(plan, told):
+    run = Chat("C020").say(f"What about {plan}?", f"English: asks the price of {plan} => plans internet")
+    assert ("no fee to change plan" in run.answer) == told
+
+
+def test_an_order_for_the_plan_that_they_have_is_told_so():
+    chat = Chat("C004")
+    run = chat.say("Put me on Plus", "English: wants Mobile Plus => change_plan", "change to Mobile Plus")
+    assert (chat.effects, "already" in run.answer) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("month", "words"),
+    [
+        ("January", "In January you used 10.5 GB"),
+        ("February", "Last month you used 11.4"),
+        ("June", "no record"),
+    ],
+)
+def test_data_use_is_given_for_the_month_that_was_read(month, words):
+    assert words in Chat("C013").say("And then?", f"English: asks about data used => usage {month}").answer
+
+
+def test_the_model_that_chooses_hears_of_a_record_and_not_of_a_guide():
+    order, notes = "\nwants the account unlocked => unlock", []
+    for asked in ("asks how to pay by phone => guide", "asks how much data is left => usage"):
+        chat = Chat("C005")
+        chat.say("Two things", f"English: {asked}{order}")
+        (choice,) = [r[-1].text for r in chat.model.reads.requests if r[-1].text.startswith("Options")]
+        notes.append("Agent found" in choice)
+    assert notes == [False, True]
 
 
 def test_a_question_that_is_no_business_of_ours_gets_no_record():

@@ -151,7 +151,9 @@ def support_versions() -> dict[str, str]:
         "prompt": _digest(code, "*.md"),
         "router": digest([json.dumps(examples_of(app) | gists_of(app), sort_keys=True)]),
         "memory": _digest([settings.data_dir() / "memory"], "*.txt"),
-        "documents": digest(page.text for page in (load_corpus(app.documents) if app.documents else [])),
+        "documents": digest(
+            page.text for path in (app.documents, app.questions) if path for page in load_corpus(path)
+        ),
     }
 
 

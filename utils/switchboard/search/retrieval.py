@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from switchboard.search.documents.chunking import CHUNK_SIZE, chunk_pages
 from switchboard.search.documents.corpus import Page, load_corpus
 from switchboard.search.keyword import Hit, KeywordIndex
 from switchboard.search.pinecone import PineconeStore
+from switchboard.search.questions import asked_of
 from switchboard.search.vectors import MatrixStore
 
 MODES = ("hybrid", "keyword", "dense")
@@ -32,6 +34,7 @@ class Retriever:
     """Chunks `pages` and searches the chunks.
 
     `store` is any LangChain vector store that scores by cosine similarity. The chunks are added to it.
+    `questions` are pages with the same ids and headings, which list what customers ask of each section.
     """
 
     def __init__(
@@ -41,6 +44,7 @@ class Retriever:
         store: VectorStore | None = None,
         *,
         chunk_size: int = CHUNK_SIZE,
+        questions: Iterable[Page] = (),
     ) -> None:
         if mode not in MODES:
             raise SwitchboardError(f"There is no retrieval mode {mode!r}: choose from {', '.join(MODES)}.")
@@ -52,8 +56,14 @@ class Retriever:
             raise SwitchboardError("The documents hold no text to search: add at least one that does.")
         if len(self.chunks) > MAX_CHUNKS:
             raise SwitchboardError(f"The documents make over {MAX_CHUNKS:,} chunks: search fewer at a time.")
-        self._rows = {_fingerprint(chunk): row for row, chunk in enumerate(self.chunks)}
-        self._keywords = None if mode == "dense" else KeywordIndex(self.chunks)
+        asked = self._asked = asked_of(self.chunks, questions)
+        self._entries = {
+            _fingerprint(chunk, text): (row, text)
+            for row, chunk in enumerate(self.chunks)
+            for text in self._texts(chunk)
+        }
+        widened = (replace(c, text=f"{c.text}\n{asked.get(c.id, '')}") for c in self.chunks)
+        self._keywords = None if mode == "dense" else KeywordIndex(widened)
         self.store = None
         if mode != "keyword":
             self.store = MatrixStore(get_embeddings()) if store is None else store
@@ -77,12 +87,20 @@ class Retriever:
         """Like `search`, but only chunks that bear on the question: none when the documents do not say."""
         hits = self.search(query, max(k, 3) if k > 0 else k)
         relevant = _relevance_to(query)
-        return [hit for hit in hits if _names_code(query, hit.page) or relevant(hit.page) >= threshold][:k]
+        return [
+            hit
+            for hit in hits
+            if _names_code(query, hit.page) or relevant(self._texts(hit.page)) >= threshold
+        ][:k]
+
+    def _texts(self, chunk: Page) -> list[str]:
+        """A chunk has a vector for its own words, and a second for its questions."""
+        return list(filter(None, [passage(chunk), self._asked.get(chunk.id)]))
 
     def _fill(self, store: VectorStore) -> None:
         documents = [
-            Document(passage(self.chunks[row]), id=key, metadata={"chunk": self.chunks[row].id})
-            for key, row in self._rows.items()
+            Document(text, id=key, metadata={"chunk": self.chunks[row].id})
+            for key, (row, text) in self._entries.items()
         ]
         if isinstance(store, PineconeStore):
             store.mirror(documents)
@@ -99,9 +117,10 @@ class Retriever:
     def _by_meaning(self, query: str, k: int) -> dict[int, float]:
         if self.store is None:
             return {}
-        found = self.store.similarity_search_with_score(query, k=max(k, DEPTH))
+        found = self.store.similarity_search_with_score(query, k=max(2 * k if self._asked else k, DEPTH))
+        found.sort(key=lambda pair: pair[1])  # so that the nearer of a chunk's two vectors stands
         # A store may still hold a chunk that has since been edited or removed.
-        return {self._rows[doc.id]: float(score) for doc, score in found if doc.id in self._rows}
+        return {self._entries[doc.id][0]: float(score) for doc, score in found if doc.id in self._entries}
 
 
 def fuse(words: dict[int, float], meaning: dict[int, float]) -> dict[int, float]:
@@ -116,41 +135,43 @@ def fuse(words: dict[int, float], meaning: dict[int, float]) -> dict[int, float]
 
 def relevance(query: str, chunk: Page) -> float:
     """The cosine of a question and a chunk. Unlike a rank, it can say that even the best chunk is poor."""
-    return _relevance_to(query)(chunk)
+    return _relevance_to(query)([passage(chunk)])
 
 
-def _relevance_to(query: str) -> Callable[[Page], float]:
-    """Embeds the question once, and only if a chunk is compared with it."""
+def _relevance_to(query: str) -> Callable[[list[str]], float]:
+    """Embeds the question once, and only if texts are compared with it. The nearest of them counts."""
     embeddings = get_embeddings()
     asked = cache(lambda: embeddings.compute([query])[0])
-    return lambda chunk: round(float(embeddings.matrix([passage(chunk)])[0] @ asked()), DECIMALS)
+    return lambda texts: round(float(max(embeddings.matrix(texts) @ asked())), DECIMALS)
 
 
-def open_retriever(path: str | Path | None = None, mode: str = "hybrid") -> Retriever:
+def open_retriever(
+    path: str | Path | None = None, mode: str = "hybrid", questions: str | Path | None = None
+) -> Retriever:
     """A retriever on a corpus as it is now, ConnectTel's knowledge base by default."""
     path = Path(path or settings.data_dir() / "knowledge").expanduser()
-    pages = tuple(load_corpus(path))
+    pages, asked = tuple(load_corpus(path)), tuple(load_corpus(questions) if questions else ())
     if (
         settings.choice("SWITCHBOARD_VECTOR_STORE", ("embedded", "pinecone")) == "embedded"
         or mode == "keyword"
     ):
-        return _embedded(pages, mode)
+        return _embedded(pages, mode, asked)
     namespace = f"switchboard-v1-{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
-    return Retriever(pages, mode, PineconeStore(get_embeddings(), namespace))
+    return Retriever(pages, mode, PineconeStore(get_embeddings(), namespace), questions=asked)
 
 
 @lru_cache(maxsize=4)
-def _embedded(pages: tuple[Page, ...], mode: str) -> Retriever:
-    return Retriever(pages, mode)
+def _embedded(pages: tuple[Page, ...], mode: str, questions: tuple[Page, ...]) -> Retriever:
+    return Retriever(pages, mode, questions=questions)
 
 
 def passage(chunk: Page) -> str:
     return f"{chunk.title}\n{chunk.text}"
 
 
-def _fingerprint(chunk: Page) -> str:
-    """A chunk's id in a store. It changes with the text, and is short ASCII, as Pinecone requires."""
-    return hashlib.sha256(f"{chunk.id}\n{passage(chunk)}".encode(errors="replace")).hexdigest()[:32]
+def _fingerprint(chunk: Page, text: str) -> str:
+    """A vector's id in a store. It changes with the text, and is short ASCII, as Pinecone requires."""
+    return hashlib.sha256(f"{chunk.id}\n{text}".encode(errors="replace")).hexdigest()[:32]
 
 
 def _names_code(query: str, chunk: Page) -> bool:

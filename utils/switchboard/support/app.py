@@ -74,11 +74,12 @@ class App:
     effects: Callable[["Context"], list[str]] | None = None  # what a run did to fresh records
     loose_ids: bool = False  # ids are in capitals, and may be typed in any case and with spaces
     gists: Path | None = None  # a folder with a text file for each topic's label, for a second opinion on it
+    questions: Path | None = None  # a folder like `documents`, with what customers ask under each heading
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not re.search(r"\w", self.name):
             raise SwitchboardError('An app needs its company\'s name first: write App("Name", [Desk(...)]).')
-        for name in ("examples", "documents", "cases", "records", "gists"):
+        for name in ("examples", "documents", "cases", "records", "gists", "questions"):
             if isinstance(value := getattr(self, name), str | Path):
                 object.__setattr__(self, name, path := Path(value).expanduser().resolve())
                 if not path.exists():

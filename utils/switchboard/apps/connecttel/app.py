@@ -36,4 +36,5 @@ app = App(
     effects=effects_on,
     loose_ids=True,
     gists=settings.data_dir() / "gists",
+    questions=settings.data_dir() / "questions",
 )

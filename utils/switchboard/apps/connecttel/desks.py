@@ -14,7 +14,8 @@ GUIDE = Topic("guide", "how to do or fix something, rules, fees, and any other q
 
 def connecttel_desks(docs: str | Path | None = None) -> list[Desk]:
     """The desks, answering from the documents in `docs`, or from ConnectTel's own."""
-    guides = make_guides_tool(docs or settings.data_dir() / "knowledge")
+    own = (settings.data_dir() / "knowledge", settings.data_dir() / "questions")
+    guides = make_guides_tool(docs) if docs else make_guides_tool(*own)
     return [
         Desk(
             "billing",

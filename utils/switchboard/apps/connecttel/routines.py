@@ -15,6 +15,7 @@ from switchboard.support.conversation.story import story
 BILL_GIVEN = re.compile(r"\b([A-Z][a-z]+) bill (?:is|was) \$")  # as `bill_summary` words it
 GREETING = "Hello. I can help with your bill, a fault, your plan or your account."
 REFUSAL = "I cannot help with that. I can help with your ConnectTel bill, a fault, your plan or your account."
+CHANGING = "There is no fee to change plan, and a change starts on the first of the next month."
 NOTED = "Thank you, I will keep that in mind."
 NOTHING_NOTED = "I have no note of that. Could you tell me again?"
 
@@ -40,11 +41,11 @@ def history(work: Work) -> None:
 
 def usage(work: Work) -> None:
     """What another plan allows is in the guides, and not in the customer's records."""
-    own = [line.plan for line in records_of(work.context).subscriptions(work.context.customer).values()]
-    work.read("data_usage")
-    if any(plan not in own for plan in _named(work, work.gist)):
+    month = month_in(work.detail) or month_in(work.gist)
+    work.read("data_usage", **({"month": month} if month else {}))
+    if _not_theirs(work, work.gist):
         guides(work)
-    elif any(plan not in own for plan in _named(work, prompting.question(work.conversation))):
+    elif _not_theirs(work, prompting.question(work.conversation)):
         # They may think that it is theirs.
         work.read("current_plan")
 
@@ -52,6 +53,11 @@ def usage(work: Work) -> None:
 def _named(work: Work, text: str) -> list[Plan]:
     """By their full names only: "20 gig" is not Home Gig."""
     return [plan for plan in records_of(work.context).plans() if plan.name.lower() in text.lower()]
+
+
+def _not_theirs(work: Work, text: str) -> bool:
+    own = [line.plan for line in records_of(work.context).subscriptions(work.context.customer).values()]
+    return any(plan not in own for plan in _named(work, text))
 
 
 def own_plan(work: Work) -> None:
@@ -95,7 +101,9 @@ def _compared(work: Work) -> str | None:
 
 def compare(work: Work) -> None:
     better = _compared(work)
-    if better and not plans_in(records_of(work.context), work.query):
+    if _not_theirs(work, work.gist):
+        work.say(CHANGING)
+    elif better and not plans_in(records_of(work.context), work.query):
         work.suggest(f"Do you want me to change you to {better}?", "plans.change")
 
 

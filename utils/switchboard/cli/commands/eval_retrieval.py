@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> Result:
     if args.corpus and not args.cases:
         raise SwitchboardError("Your own corpus needs its own questions: add --cases.")
     cases = load_cases(args.cases) if args.cases else retrieval.retrieval_cases()
-    retriever = open_retriever(corpus, args.mode)
+    retriever = open_retriever(corpus, args.mode, None if args.corpus else current_app().questions)
     report = retrieval.evaluate_retrieval(retriever, cases)
     data = {"mode": args.mode, "n": report.n, "top1": report.top1, "ndcg10": report.ndcg10}
     text = (

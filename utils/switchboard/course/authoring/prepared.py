@@ -7,6 +7,7 @@ from pathlib import Path
 from switchboard import settings
 from switchboard.models import embeddings
 from switchboard.search import chunk_pages, load_corpus
+from switchboard.search.questions import asked_of
 from switchboard.search.retrieval import passage
 from switchboard.support import App
 from switchboard.support.routing import classifier
@@ -18,7 +19,9 @@ def shipped_apps() -> list[App]:
 
 
 def passages_of(app: App) -> list[str]:
-    return [passage(chunk) for chunk in chunk_pages(load_corpus(app.documents))] if app.documents else []
+    chunks = chunk_pages(load_corpus(app.documents)) if app.documents else []
+    asked = asked_of(chunks, load_corpus(app.questions)) if app.questions else {}
+    return [*map(passage, chunks), *asked.values()]
 
 
 def regenerate() -> list[Path]:

@@ -45,6 +45,11 @@ def document_id(chunk_id: str) -> str:
     return chunk_id.rsplit("#", 1)[0]
 
 
+def section_id(chunk_id: str) -> str:
+    """What the ids of one section's chunks share."""
+    return re.sub(r"~\d+$", "", chunk_id)
+
+
 def _sections(text: str) -> Iterator[tuple[list[str], str]]:
     """Each section's path of headings and its own text."""
     lines = re.split(r"\r\n?|\n", text)

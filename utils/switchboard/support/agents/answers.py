@@ -114,6 +114,7 @@ def desk_answer(desk: str | None, wording: str, findings: Sequence[Finding]) -> 
         "proposals": [found["proposal"] for found in findings if "proposal" in found],
         "offer": next((found["offer"] for found in reversed(findings) if "offer" in found), ""),
         "ticket": next((found["ticket"] for found in findings if "ticket" in found), ""),
+        "quotes": bool(findings) and all("sources" in found or found.get("unknown") for found in findings),
         "unknown": any(found.get("unknown") for found in findings),
     }
     text = without_repeats([wording, *exact])

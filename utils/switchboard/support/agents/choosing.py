@@ -94,7 +94,7 @@ def _reworded(copied: str, option: Option) -> bool:
 def _within(copied: str, options: Sequence[Option], request: str) -> Option | None:
     """The one option that the model wrote loosely, as in "change to Home 100 and TV Basic".
 
-    It must keep the option's verb, or repeat the request's: "not Mobile Max" names a plan too.
+    It must keep an option's verb, or repeat the request's: "not Mobile Max" names a plan too.
     """
     said = WORD.findall(copied.lower())
     spelled = [option for option in options if set(WORD.findall(option.says.lower())) <= set(said)]
@@ -102,7 +102,7 @@ def _within(copied: str, options: Sequence[Option], request: str) -> Option | No
     if len(fitting) != 1:
         return None
     repeated = request.lower().startswith(f"in short: wants to {copied.strip().lower()}")
-    return fitting[0] if repeated or fitting[0].says.lower().split()[:1] == said[:1] else None
+    return fitting[0] if repeated or any(o.says.lower().split()[:1] == said[:1] for o in options) else None
 
 
 def _less_a_word(copied: str, options: Sequence[Option]) -> Option | None:
@@ -122,11 +122,11 @@ def _part_of_one(options: Sequence[Option], transcript: str) -> bool:
 
 
 def choose(
-    reader: Reader, transcript: str, options: Sequence[Option], others: Sequence[str] = ()
+    reader: Reader, transcript: str, options: Sequence[Option], others: Sequence[str] = (), prompt: str = ""
 ) -> Option | Unchosen:
     """The model copies an option out. Asked for its letter, a small one picks the letter that it saw last."""
     menu = [f"- {prompting.plain(says)}" for says in [*(option.says for option in options), *others]]
-    rules, *examples = load_prompt("choosing").split("\n\n")
+    rules, *examples = load_prompt(prompt or "choosing").split("\n\n")
     reply = reader.ask(with_examples(rules, examples, "Answer:"), "\n".join(["Options:", *menu, transcript]))
     copied, _, rest = reply.removeprefix("Answer:").strip().partition("\n")[0].partition("|")
     if (word := copied.strip(' ."').lower()) in ("none", "which"):

@@ -13,17 +13,17 @@ from switchboard.support.agents.tool_results import Result, Text
 from switchboard.support.app import current_app
 
 
-def make_guides_tool(docs: str | Path | None = None) -> BaseTool:
-    """`search_guides`, on a folder of documents or on the chosen app's."""
-    if docs is not None:
-        load_corpus(Path(docs).expanduser())  # a wrong path is the builder's to hear of, not a customer's
+def make_guides_tool(docs: str | Path | None = None, questions: str | Path | None = None) -> BaseTool:
+    """`search_guides`, on a folder of documents and their `questions`, or on the chosen app's."""
+    for path in filter(None, [docs, questions]):
+        load_corpus(path)  # a wrong path is the builder's to hear of, not a customer's
 
     @tool(response_format="content_and_artifact")
     def search_guides(query: Text, config: RunnableConfig) -> Result:
         """Search the help guides for error codes, how-to steps and rules."""
-        hits = open_retriever(docs or current_app().documents).find(
-            query, config.get("metadata", {}).get("pages", 1)
-        )
+        folder, asked = (docs, questions) if docs else (current_app().documents, current_app().questions)
+        pages = config.get("metadata", {}).get("pages", 1)
+        hits = open_retriever(folder, questions=asked).find(query, pages)
         if not hits:
             # Declining is done in code: told that nothing was found, a small model answers from memory.
             return NOT_COVERED, {"reply": NOT_COVERED, "empty": True, "unknown": True}

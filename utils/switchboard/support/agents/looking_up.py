@@ -28,9 +28,9 @@ def answer_from(reader: Reader, question: str, pages: Sequence[Source]) -> dict[
         return {"reply": NOT_COVERED, "unknown": True}
     if picked == first and close:
         return {"reply": first["text"], "sources": [first]}
-    guesses = [first] if picked in (None, first) else [first, picked]
+    guesses = pages[:2] if picked in (None, first) else [first, picked]
     quoted = [f"{page['title']}: {page['text']}" for page in guesses]
-    return {"reply": "\n\n".join([IN_DOUBT, *quoted]), "sources": guesses, "unknown": True}
+    return {"reply": "\n\n".join([IN_DOUBT, *quoted]), "sources": list(guesses), "unknown": True}
 
 
 def _pick(reader: Reader, question: str, pages: Sequence[Source]) -> Source | None:

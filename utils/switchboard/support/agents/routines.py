@@ -136,7 +136,8 @@ class Work:
         )
         gist = f"\nIn short: {prompting.plain(self.gist)}" if self.gist else ""
         said = transcript(history, message, self.notes) + gist
-        return choose(self.reader, said, options, unlike(self.tools.tools_by_name[tool]))
+        action = self.tools.tools_by_name[tool]
+        return choose(self.reader, said, options, unlike(action), (action.metadata or {}).get("prompt", ""))
 
     def ask(self, question: str, topic: str) -> None:
         """Put a question to the customer. A yes goes to the routine for `topic`, written `desk.topic`."""

@@ -1,6 +1,6 @@
 """From a message to steps for the desks. The model reads it, and the router makes up for where a small one is weak."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,14 +11,23 @@ from switchboard.support.agents.desks import Desk
 from switchboard.support.agents.reader import Reader, transcript
 from switchboard.support.app import REFUSAL
 from switchboard.support.conversation import reading
+from switchboard.support.conversation.languages import ENGLISH, language_of
 from switchboard.support.conversation.reading import ORDER, Reading, Request
-from switchboard.support.routing.planning import TRUSTED, Step, acts, place, search_of, searched_instead
+from switchboard.support.routing.planning import (
+    TRUSTED,
+    UNLIKELY,
+    Step,
+    acts,
+    place,
+    search_of,
+    searched_instead,
+)
 from switchboard.support.routing.router import SURE, Route, Router, Task
-from switchboard.support.routing.second_opinion import PROGRESS, REMARK, reconsidered
+from switchboard.support.routing.second_opinion import OTHER_PERSON, PROGRESS, REMARK, WITHDRAW, reconsidered
 
 ASKING = (ORDER, "asks ")  # how the gist of a request begins
-WITHDRAW = "withdraw"
-REPAIRS = {"yes", "no", WITHDRAW, PROGRESS, "not_helped", "thanks", "other_person", "unclear"}
+DECLINES = "declines"  # how the gist of a refusal begins
+REPAIRS = {"yes", "no", WITHDRAW, PROGRESS, "not_helped", "thanks", OTHER_PERSON, "unclear"}
 
 
 class Interpretation(NamedTuple):
@@ -38,18 +47,18 @@ class Interpreter:
         self.once = {mark["topic"] for mark in marks if not mark["options"]}
 
     def interpret(
-        self, message: str, history: Sequence[BaseMessage], route: Route, has_requests: bool
+        self, message: str, history: Sequence[BaseMessage], route: Route, earlier: Collection[str]
     ) -> Interpretation:
         """The whole message comes first: by itself, a clause of back-story can read as a request.
 
         A small model may run two requests into one line. If the router sees more parts, those are read as well.
+        `earlier` has `progress` if the customer has made a request, and `withdraw` if one still waits.
         """
         whole = self._read(message, history)
-        # After a request, "the grandchildren are staying => other_person" asks nothing about their account.
-        later = [r for r in whole.requests[1:] if r.label != "other_person" or r.gist.startswith(ASKING)]
-        whole = replace(whole, requests=whole.requests[:1] + later)
-        if has_requests:
-            whole = replace(whole, requests=[self._about_progress(request) for request in whole.requests])
+        requests = whole.requests[:1] + [
+            request for request in whole.requests[1:] if not self._aside(request)
+        ]
+        whole = replace(whole, requests=[self._about_earlier(request, earlier) for request in requests])
         repairs = {request.label: request.gist for request in whole.requests if request.label in REPAIRS}
         steps = self._steps(whole, message, history)
         parts = {task.desk: task for task in route.tasks}
@@ -84,7 +93,8 @@ class Interpreter:
         return replace(read, requests=meant)
 
     def _read(self, text: str, history: Sequence[BaseMessage]) -> Reading:
-        return reading.parse(self.reader.ask(self.instructions, transcript(history, text)), self.actions)
+        read = reading.parse(self.reader.ask(self.instructions, transcript(history, text)), self.actions)
+        return replace(read, language=language_of(text)) if read.language == ENGLISH else read
 
     def _steps(self, read: Reading, text: str, history: Sequence[BaseMessage]) -> list[Step]:
         requests = [request for request in read.requests if request.label not in REPAIRS]
@@ -95,7 +105,7 @@ class Interpreter:
         # After a request, the model may write a line such as `is annoyed about the wait => guide`.
         requests = [request for request in requests if self._odds(request, REMARK) < SURE] or requests
         # The router and the guides know only English, and each desk should hear only of its own request.
-        alone = read.language == reading.ENGLISH and len(requests) == 1
+        alone = read.language == ENGLISH and len(requests) == 1
         steps: list[Step] = []
         for request in requests:
             found = place(request, text if alone else request.gist, self.desks, self.router)
@@ -105,10 +115,17 @@ class Interpreter:
                 steps += reconsidered(found, self.desks, self.router)
         return steps
 
-    def _about_progress(self, request: Request) -> Request:
-        """The model takes "any news on my ticket?" for a question to the guides."""
-        misread = request.label not in REPAIRS and self._odds(request, PROGRESS) >= TRUSTED
-        return replace(request, label=PROGRESS) if misread else request
+    def _aside(self, request: Request) -> bool:
+        """Whether a line after the first would wrongly stop it, as `the children are staying => other_person` would."""
+        if request.label == OTHER_PERSON:
+            odds = self.router.labels_of(request.gist).get(OTHER_PERSON, 1)
+            return odds < UNLIKELY or not request.gist.startswith(ASKING)
+        return request.label == "no" and not request.gist.startswith(DECLINES)
+
+    def _about_earlier(self, request: Request, labels: Collection[str]) -> Request:
+        """The model takes "any news on my ticket?" and "cancel that upgrade" for questions to the guides."""
+        meant = (label for label in labels if self._odds(request, label) >= TRUSTED)
+        return request if request.label in REPAIRS else replace(request, label=next(meant, request.label))
 
     def _odds(self, request: Request, label: str) -> float:
         return 0 if request.label in self.actions else self.router.labels_of(request.gist).get(label, 0)

@@ -16,12 +16,14 @@ from switchboard.support.app import ESCALATION, REFUSAL
 from switchboard.support.approvals.withdrawals import requests_of, waiting
 from switchboard.support.context import Context
 from switchboard.support.conversation import reading
-from switchboard.support.conversation.interpreting import WITHDRAW, Interpreter
+from switchboard.support.conversation.interpreting import Interpreter
+from switchboard.support.conversation.languages import ENGLISH
 from switchboard.support.conversation.requests import request_status, withdraw_request
 from switchboard.support.designs.frame import direct
 from switchboard.support.formatting import listed
-from switchboard.support.routing.planning import TRUSTED, Step, routed, step
+from switchboard.support.routing.planning import TRUSTED, Step, acts, routed, step
 from switchboard.support.routing.router import OVERRIDE, Route, Router, Task
+from switchboard.support.routing.second_opinion import OTHER_PERSON, PROGRESS, WITHDRAW
 
 MISSES = 2  # in a row, after which a person is offered
 RECENT = 3  # exchanges
@@ -42,7 +44,7 @@ REQUEST_TOOLS = ToolNode([request_status, withdraw_request], handle_tool_errors=
 class Understood:
     steps: list[Step] = field(default_factory=list)  # for the desks
     answers: list[AIMessage] = field(default_factory=list)  # from no desk
-    language: str = reading.ENGLISH
+    language: str = ENGLISH
     unclear: str = ""  # a message that the router has asked about
 
 
@@ -68,19 +70,18 @@ class Listener:
             return Understood(answering) if answering else self._by_router(message, route, unclear)
         if route.tasks[0].topic == OVERRIDE and route.tasks[0].confidence >= TRUSTED:
             return Understood(routed(route.tasks))  # a model that never reads it cannot be talked round by it
-        steps, repairs, language = self.interpreter.interpret(
-            message, _in_sight(messages), route, _fits("progress", messages, context)
-        )
-        asks = self.plain.issuperset(s["desk"] for s in steps) if steps else "other_person" in repairs
+        earlier = [label for label in (PROGRESS, WITHDRAW) if _fits(label, messages, context)]
+        steps, repairs, language = self.interpreter.interpret(message, _in_sight(messages), route, earlier)
+        asks = self.plain.issuperset(s["desk"] for s in steps) if steps else OTHER_PERSON in repairs
         follows = route.follows or (not steps and previous and len(message.split()) <= SHORT_REPLY)
         if follows and asks and self.plain.issuperset(route.desks):  # "and the other one?" is no person
             return Understood(routed(route.tasks), [], language)
         # A person or a refusal gives nothing away, so the router's word will do where the reading has no request.
         guess = route.tasks[0]
         harmless = guess.desk in (ESCALATION, REFUSAL) and guess.confidence >= TRUSTED
-        if self.plain and harmless and not steps and set(repairs) <= {"other_person", "unclear"}:
+        if self.plain and harmless and not steps and set(repairs) <= {OTHER_PERSON, "unclear"}:
             return Understood(routed(route.tasks), [], language)
-        if "other_person" in repairs:
+        if OTHER_PERSON in repairs:
             return Understood([], [direct(ONLY_THEIR_OWN, "refused")], language)
         if answering and "no" not in repairs and all(s["desk"] != ESCALATION for s in steps):
             return Understood(answering, [], language)
@@ -89,14 +90,15 @@ class Listener:
         offer = _marks(messages).get("offer")
         if "yes" in repairs and offer == WITHDRAW:
             repairs = {WITHDRAW: ""}
-        elif "yes" in repairs and offer:
+        # In "yes, send me a link", the yes is not to the person that every doubtful answer offers.
+        elif "yes" in repairs and offer and not (offer == self.person and any(map(self._acts, steps))):
             agreed = step(offer, message, _offered(messages))
             steps += [agreed] * all(
                 (s["desk"], s["topic"]) != (agreed["desk"], agreed["topic"]) for s in steps
             )
         # Beside a request, only what bears on an earlier one needs an answer of its own.
-        earlier = {WITHDRAW, "progress", *["no"] * bool(_marks(messages).get("proposals"))}
-        needed = [r for r in repairs if not steps or (r in earlier and _fits(r, messages, context))]
+        earlier += ["no"] * bool(_marks(messages).get("proposals"))
+        needed = [r for r in repairs if not steps or r in earlier]
         labels = needed[:1] if steps or repairs else [""]
         work = Work(
             message,
@@ -106,8 +108,10 @@ class Listener:
             conversation=messages,
             topic=WITHDRAW,
         )
-        work.gist = "".join(repairs.get(label, "") for label in labels)  # it says which request is taken back
         return Understood(steps, [self._repair(label, work) for label in labels], language)
+
+    def _acts(self, found: Step) -> bool:
+        return acts(f"{found['desk']}.{found['topic']}", self.desks)
 
     def _answering(
         self, messages: Sequence[BaseMessage], route: Route, previous: Sequence[Task]
@@ -125,11 +129,11 @@ class Listener:
             pending = waiting(work.context.records, work.context.customer)
             if not pending:
                 return direct(NOTHING_WAITS, "answered")
-            if label == WITHDRAW and len(pending) == 1:  # nothing to choose, and it can be asked for again
+            if label == WITHDRAW == last.get("offer") and len(pending) == 1:  # they have confirmed it
                 work.read("withdraw_request", proposal=pending[0].id)
             else:
                 work.act("withdraw_request")
-        elif label == "progress":
+        elif label == PROGRESS:
             work.read("request_status")
         elif label in ("thanks", "yes"):
             return direct(ANYTHING_ELSE, "answered")
@@ -162,7 +166,7 @@ def _fits(repair: str, messages: Sequence[BaseMessage], context: Context) -> boo
     """With few examples of an app's own requests, the model takes "cancel my order" for a withdrawal."""
     if repair == WITHDRAW:
         return bool(waiting(context.records, context.customer))
-    if repair == "progress":
+    if repair == PROGRESS:
         return bool(
             requests_of(context.records, context.customer) or context.records.tickets(context.customer)
         )

@@ -14,9 +14,8 @@ from langchain_core.messages import BaseMessage
 from switchboard.support.agents.desks import Desk
 from switchboard.support.agents.prompts import load_prompt
 from switchboard.support.agents.reader import with_examples
+from switchboard.support.conversation.languages import ENGLISH, LANGUAGES
 
-ENGLISH = "English"
-LANGUAGES = (ENGLISH, "Spanish", "French", "German", "Portuguese", "Italian")
 ORDER = "wants "  # how the examples begin the gist of an order; that of a question begins "asks"
 QUESTION = tuple(
     f"asks {word} " for word in ("about", "how", "what", "when", "why")
@@ -62,12 +61,14 @@ def instructions(desks: Sequence[Desk]) -> list[BaseMessage]:
         examples.remove(double)
         examples.insert(-1, double)  # it is slowest to learn that there can be two lines
     rules = load_prompt("reading").format(questions=labels(acts=False) + others, orders=labels(acts=True))
-    return with_examples(rules, examples, "|".join(LANGUAGES))
+    return with_examples(rules, examples, "|".join(LANGUAGES.values()))
 
 
 def parse(reply: str, actions: Collection[str] = ()) -> Reading:
     """The model may put two `actions` on one line, as in `=> unlock reset_link`."""
-    answer = re.split(r"\n(?:\n|Agent:|Customer:)", reply)[0]  # it may go on to write examples of its own
+    # It may go on to write examples of its own, which an order with its label on the same line is not.
+    order = rf"{ORDER}.*=> *(?:{'|'.join(map(re.escape, actions))})$"
+    answer = re.split(rf"(?m)\n(?:\n|Agent:|Customer:(?! {order}))", reply)[0]
     answer = re.sub(r"^([A-Z][a-z]+:) (\w+)$", r"\1 \2 => \2", answer)  # it may give a label and no gist
     lines = [line for text in answer.splitlines() if (line := LINE.fullmatch(text.strip()))]
     requests: list[Request] = []
@@ -79,5 +80,5 @@ def parse(reply: str, actions: Collection[str] = ()) -> Reading:
             requests += map(Request, (label, second), own)
         else:
             requests.append(Request(label, gist, detail))
-    language = lines[0]["language"] if lines and lines[0]["language"] in LANGUAGES else ENGLISH
+    language = lines[0]["language"] if lines and lines[0]["language"] in LANGUAGES.values() else ENGLISH
     return Reading(language, list(dict.fromkeys(requests))[:MAX_REQUESTS])

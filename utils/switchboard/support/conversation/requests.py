@@ -45,3 +45,7 @@ def withdraw_request(runtime: ToolRuntime[Context], proposal: str) -> Result:
         raise ToolException("You have made no such request.")
     withdraw(records, found.id)
     return action(outcome_of(records, found))
+
+
+# For any other action, "don't do it" must be answered "none". For this one it is the order.
+withdraw_request.metadata = {**(withdraw_request.metadata or {}), "prompt": "withdrawing"}

@@ -26,7 +26,8 @@ SHOWN, SHOWN_WORDS = 2, 12  # of a specialist's examples, for the model that rea
 def desks_of(app: App | None = None, docs: str | Path | None = None) -> list[Desk]:
     """`docs` takes the place of the app's documents."""
     app = app or current_app()
-    guides = make_guides_tool(folder) if (folder := docs or app.documents) else None
+    folder, questions = (docs, None) if docs else (app.documents, app.questions)
+    guides = make_guides_tool(folder, questions) if folder else None
     desks = list(app.specialists)
     if needs_guides(app):
         desks.append(Desk(GUIDES, "Rules, fees and how to do things.", ""))

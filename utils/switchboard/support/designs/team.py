@@ -27,8 +27,8 @@ from switchboard.support.agents.specialists import build_specialist
 from switchboard.support.app import ESCALATION, REFUSAL
 from switchboard.support.context import Builder, Context
 from switchboard.support.conversation import story
+from switchboard.support.conversation.languages import ENGLISH
 from switchboard.support.conversation.listener import OFFER_A_PERSON, Listener
-from switchboard.support.conversation.reading import ENGLISH
 from switchboard.support.conversation.translating import translated
 from switchboard.support.designs.frame import Turn, direct, frame, outcome
 from switchboard.support.routing.planning import Job, plan
@@ -137,10 +137,14 @@ def briefing(job: Job, state: TeamState) -> dict[str, Any]:
     part = " ".join(dict.fromkeys(task["text"] for task in job["tasks"]))
     took_part = job["desk"] in state.get("last_workers", [])
     earlier = prompting.history(state["messages"], turns=1) if took_part else []
+    # An order may hang on what the records say. A quoted guide only distracts the model that chooses.
+    heard = [
+        a for a in state["answers"] if job["desk"] == ESCALATION or not a.response_metadata.get("quotes")
+    ]
     return {
         "messages": [*earlier, prompting.asking(part, state["remembered"])],
         "tasks": job["tasks"],
-        "notes": [prompting.uncited(answer) for answer in state["answers"]],
+        "notes": [prompting.uncited(answer) for answer in heard],
         "conversation": state["messages"][-2 * story.TURNS - 1 :],
         "shared": len(state["jobs"]) > 1,
         "alone": len(state["jobs"]) == 1 and not state["answers"],

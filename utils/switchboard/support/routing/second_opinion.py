@@ -8,8 +8,10 @@ from switchboard.support.conversation.reading import ORDER, QUESTION, Request
 from switchboard.support.routing.planning import TRUSTED, UNLIKELY, Step, place, search_of, step, topic_of
 from switchboard.support.routing.router import SURE, Router
 
-# Two labels of gists that are no desk's.
+# Labels of gists that are no desk's.
+WITHDRAW = "withdraw"  # takes an earlier request back
 PROGRESS = "progress"  # asks what became of an earlier request
+OTHER_PERSON = "other_person"  # is about somebody else's account
 REMARK = "remark"  # asks for nothing
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 
 from langchain_core.tools import ToolException, tool
 from langgraph.prebuilt import ToolRuntime
+from pydantic.json_schema import SkipJsonSchema
 
 from switchboard.apps.connecttel.allowances import cap_mb
 from switchboard.apps.connecttel.formatting import allowance, charge_name, gigabytes
@@ -150,12 +151,16 @@ def billing_history(runtime: ToolRuntime[Context]) -> Result:
 
 
 @tool(response_format="content_and_artifact")
-def data_usage(runtime: ToolRuntime[Context]) -> Result:
+def data_usage(runtime: ToolRuntime[Context], month: SkipJsonSchema[str] = "") -> Result:
     """Mobile data used and left this month."""
     records, customer = records_of(runtime.context), runtime.context.customer
     mobile, months = records.subscriptions(customer).get("mobile"), records.usage(customer)
     if mobile is None:
         return report("You have no mobile plan, and home internet has no data cap.")
+    if month and month < shifted(THIS_MONTH, -1):  # a routine's argument: no model is shown it
+        if month not in months:
+            return report(f"I have no record of your data use in {month_name(month)} {month[:4]}.")
+        return report(f"In {month_name(month)} you used {gigabytes(months[month].mobile_mb or 0)}.")
     if THIS_MONTH not in months:
         return report("You have used no mobile data this month.")
     used, cap = months[THIS_MONTH].mobile_mb or 0, cap_mb(mobile.plan, months[THIS_MONTH])

@@ -1,0 +1,37 @@
+import pytest
+from chats import Chat
+from switchboard.support import current_app
+from switchboard.support.conversation.languages import language_of
+from switchboard.support.routing.router import taught
+
+
+@pytest.mark.parametrize(
+    ("message", "language"),
+    [
+        ("quisiera saber cuándo vence mi factura", "Spanish"),
+        ("Quiero pasarme al plan Home Gig, por favor", "Spanish"),
+        ("minha internet não está funcionando desde ontem", "Portuguese"),
+        ("JE N'ARRIVE PAS À PAYER MA FACTURE", "French"),
+        ("Warum ist meine Rechnung so hoch?", "German"),
+        ("My name is José María de los Ángeles", "English"),
+        ("no signal", "English"),
+        ("Ik wil mijn factuur van maart graag zien", "English"),  # Dutch is not to be answered in German
+        ("E-417 \ud83d", "English"),
+        ("", "English"),
+    ],
+)
+def test_the_language_is_english_unless_another_is_clear(message, language):
+    assert language_of(message) == language
+
+
+def test_none_of_the_routers_english_examples_is_taken_for_another_language():
+    examples = [text for texts in taught(current_app()).values() for text in texts if text.isascii()]
+    assert len(examples) > 3000
+    assert [text for text in examples if language_of(text) != "English"] == []
+
+
+def test_a_message_that_the_model_calls_english_is_still_answered_in_its_own_language():
+    chat, reading = Chat("C008", "Your March bill is $65."), "English: asks for the bill => bill March"
+    run = chat.say("oi, quanto é a minha fatura deste mês?", reading, "A sua fatura é de $65.")
+    assert chat.last_prompt.startswith("Translate into Portuguese")
+    assert run.answer == "A sua fatura é de $65."
