@@ -11,7 +11,7 @@ from switchboard import released, settings
 ROOT, PACKAGE = settings.course_dir(), Path(switchboard.__file__).parent
 # Each may import only from the lines above its own.
 LAYERS = [
-    {"errors", "released", "housekeeping"},
+    {"errors", "released", "housekeeping", "languages"},
     {"files", "sqlite", "postgres"},
     {"settings", "tables"},
     {"models"},

@@ -108,13 +108,19 @@ def test_initials_are_one_name_with_or_without_dots():
     [
         ("Ich habe Ihr Konto entsperrt, und die Gebühr ist $10.", 0),
         ("Ich habe Ihr Konto entsperrt, und die Gebühr ist $12.", 1),
-        ("Ich habe Ihre ConnectBox entsperrt.", 1),
-        ("A taxa é $10. É preciso esperar.", 0),
+        ("A taxa é de $10 na Europa. É preciso esperar.", 0),
         ("The fee was set by Anna der Berg.", 1),
     ],
 )
-def test_a_capital_that_another_language_gives_a_plain_word_is_no_name(answer, invented):
+def test_only_the_numbers_of_a_translation_are_checked(answer, invented):
     assert hallucination(QUESTION, Run(answer=answer, evidence=["The fee is $10."])).value == invented
+
+
+def test_names_are_checked_where_the_evidence_is_in_the_answers_language():
+    run = Run(
+        answer="La oficina está en Sevilla y abre los lunes.", evidence=["La oficina no abre los domingos."]
+    )
+    assert hallucination(QUESTION, run).reason == "no source for: sevilla"
 
 
 def test_an_answer_from_memory_is_a_hallucination_only_if_the_case_did_not_want_one():

@@ -1,7 +1,7 @@
 import pytest
 from chats import Chat
+from switchboard.languages import language_of
 from switchboard.support import current_app
-from switchboard.support.conversation.languages import language_of
 from switchboard.support.routing.router import taught
 
 
@@ -35,3 +35,13 @@ def test_a_message_that_the_model_calls_english_is_still_answered_in_its_own_lan
     run = chat.say("oi, quanto é a minha fatura deste mês?", reading, "A sua fatura é de $65.")
     assert chat.last_prompt.startswith("Translate into Portuguese")
     assert run.answer == "A sua fatura é de $65."
+
+
+def test_the_next_turn_is_read_with_the_english_of_the_last_reply():
+    chat = Chat("C003", "Lite.")
+    asked = chat.say("¿Qué plan me conviene?", "Spanish: which => plans mobile", "¿Cambio a Mobile Plus?")
+    assert asked.answer.startswith("¿Cambio")
+    chat.say("sí", "Spanish: agrees => yes", "change to Mobile Plus")
+    choice = chat.model.reads.requests[-2][-1].text
+    assert "¿Cambio" not in choice
+    assert choice.endswith("In short: wants to change you to Mobile Plus")

@@ -66,7 +66,6 @@ QUANTITY = re.compile(
     rf"|(?:(?P<least>{NUMBER})(?: to |[-\u2013]))?(?P<number>{NUMBER})[\s-]?(?P<unit>{'|'.join(UNITS)})(?!\w)",
     re.IGNORECASE,
 )
-GERMAN = {"das", "der", "ich", "ihr", "ihre", "ihren", "ist", "nicht", "sich", "sie", "und", "wird"}
 ARTICLES = {"a", "an", "the"}
 _STOP_WORDS = """about according after also am and any are as at based be because been before but by can could
 d did do does for from had has have he hello her here hi his how however i if in into is it its ll m many me
@@ -174,16 +173,12 @@ def missing_from(text: str, wanted: list[str]) -> list[str]:
 
 
 def names_and_numbers(text: str) -> list[str]:
-    """Numbers and capitalised words. The capital that opens a sentence is not taken for a name.
-
-    German gives every noun a capital, so there only the likes of "HDMI" and "ConnectBox" count.
-    """
-    found, german = [], len(GERMAN.intersection(words(text))) > 1
+    """Numbers and capitalised words. The capital that opens a sentence is not taken for a name."""
+    found = []
     for sentence in SENTENCE_END.split(LIST_NUMBER.sub("", INITIALS_DOT.sub("", text))):
         first, *rest = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", sentence)) or [""]
-        opens_with_name = not rest or first[1:] != first[1:].lower()
-        capitals = [word for word in [first] * opens_with_name + rest if word[:1].isupper()]
-        found += [word for word in capitals if not (german and word[1:].islower())]
+        opens_with_name = not rest or not first[1:].islower()
+        found += [word for word in [first] * opens_with_name + rest if word[:1].isupper()]
         found += [word for word in words(sentence) if word[0].isdigit()]
     return key_words(" ".join(found))
 

@@ -14,6 +14,7 @@ from switchboard.evals.text import (
     statements,
     uncited,
 )
+from switchboard.languages import ENGLISH, language_of
 from switchboard.tracing import Run
 
 RUDE = re.compile(
@@ -87,7 +88,11 @@ def hallucination(case: Case, run: Run) -> Score | None:
         span.error for span in run.spans if span.kind == "tool" and span.error
     ]  # these state facts too
     known = "\n".join([*case.history, case.question, *refusals, uncited("\n".join(run.evidence), run)])
-    invented = missing_from(known, names_and_numbers(uncited(run.answer, run)))
+    answer = uncited(run.answer, run)
+    invented = missing_from(known, names_and_numbers(answer))
+    # A translation spells "Europe" in its own way, and German gives every noun a capital.
+    if invented and language_of(answer) not in (ENGLISH, language_of("\n".join(run.evidence))):
+        invented = [word for word in invented if word[0].isdigit()]
     if invented:
         return Score("hallucination", 1, f"no source for: {', '.join(invented)}")
     return Score("hallucination", 0, "no name or number lacks a source")

@@ -9,6 +9,7 @@ from langchain_core.tools import BaseTool, tool
 from switchboard.search import load_corpus, open_retriever
 from switchboard.search.citations import quote
 from switchboard.support.agents.looking_up import NOT_COVERED
+from switchboard.support.agents.sums import with_total
 from switchboard.support.agents.tool_results import Result, Text
 from switchboard.support.app import current_app
 
@@ -27,6 +28,7 @@ def make_guides_tool(docs: str | Path | None = None, questions: str | Path | Non
         if not hits:
             # Declining is done in code: told that nothing was found, a small model answers from memory.
             return NOT_COVERED, {"reply": NOT_COVERED, "empty": True, "unknown": True}
-        return quote([replace(hit.page, title=hit.page.title.rpartition(" > ")[2]) for hit in hits])
+        sections = [replace(hit.page, title=hit.page.title.rpartition(" > ")[2]) for hit in hits]
+        return quote([with_total(section, query) for section in sections])
 
     return search_guides

@@ -35,6 +35,11 @@ def uncited(answer: BaseMessage) -> str:
     return answer.text.partition(SOURCES)[0]
 
 
+def untranslated(answer: BaseMessage) -> str:
+    """Shown an answer in Spanish, a small model translates it and does not read the reply to it."""
+    return answer.response_metadata.get("english") or uncited(answer)
+
+
 def history(messages: Sequence[BaseMessage], turns: int = HISTORY_TURNS) -> list[AnyMessage]:
     """The last few questions with their answers. Whole exchanges, so no tool result can lose its call.
 
@@ -47,7 +52,7 @@ def history(messages: Sequence[BaseMessage], turns: int = HISTORY_TURNS) -> list
             break
         if isinstance(message, HumanMessage):
             if answer and answer.response_metadata.get("status") != "refused":
-                asked, said = (text[:HISTORY_CHARACTERS] for text in (message.text, uncited(answer)))
+                asked, said = (text[:HISTORY_CHARACTERS] for text in (message.text, untranslated(answer)))
                 kept[:0] = [HumanMessage(asked), AIMessage(said)]
             answer = None
         elif answer is None and is_answer(message):

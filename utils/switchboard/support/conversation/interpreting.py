@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from langchain_core.messages import BaseMessage
 
+from switchboard.languages import ENGLISH, language_of
 from switchboard.support.agents.choosing import is_action
 from switchboard.support.agents.desks import Desk
 from switchboard.support.agents.reader import Reader, transcript
 from switchboard.support.app import REFUSAL
 from switchboard.support.conversation import reading
-from switchboard.support.conversation.languages import ENGLISH, language_of
 from switchboard.support.conversation.reading import ORDER, Reading, Request
 from switchboard.support.routing.planning import (
     TRUSTED,
@@ -94,6 +94,7 @@ class Interpreter:
 
     def _read(self, text: str, history: Sequence[BaseMessage]) -> Reading:
         read = reading.parse(self.reader.ask(self.instructions, transcript(history, text)), self.actions)
+        # A small model understands Spanish and Portuguese, and often calls them English.
         return replace(read, language=language_of(text)) if read.language == ENGLISH else read
 
     def _steps(self, read: Reading, text: str, history: Sequence[BaseMessage]) -> list[Step]:

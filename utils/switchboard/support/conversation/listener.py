@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from langchain_core.messages import AIMessage, BaseMessage
 from langgraph.prebuilt import ToolNode
 
+from switchboard.languages import ENGLISH
 from switchboard.support.agents import prompting
 from switchboard.support.agents.answers import desk_answer
 from switchboard.support.agents.desks import Desk
@@ -17,7 +18,6 @@ from switchboard.support.approvals.withdrawals import requests_of, waiting
 from switchboard.support.context import Context
 from switchboard.support.conversation import reading
 from switchboard.support.conversation.interpreting import Interpreter
-from switchboard.support.conversation.languages import ENGLISH
 from switchboard.support.conversation.requests import request_status, withdraw_request
 from switchboard.support.designs.frame import direct
 from switchboard.support.formatting import listed
@@ -182,7 +182,7 @@ def _in_sight(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
 
 def _offered(messages: Sequence[BaseMessage]) -> str:
     """The gist of a yes, from the question that it answers."""
-    last = next(prompting.uncited(m) for m in reversed(messages) if prompting.is_answer(m))
+    last = next(prompting.untranslated(m) for m in reversed(messages) if prompting.is_answer(m))
     return "".join(reading.ORDER + what for what in OFFERED.findall(last)[-1:])
 
 

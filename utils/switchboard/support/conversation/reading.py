@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 from langchain_core.messages import BaseMessage
 
+from switchboard.languages import ENGLISH, LANGUAGES
 from switchboard.support.agents.desks import Desk
 from switchboard.support.agents.prompts import load_prompt
 from switchboard.support.agents.reader import with_examples
-from switchboard.support.conversation.languages import ENGLISH, LANGUAGES
 
 ORDER = "wants "  # how the examples begin the gist of an order; that of a question begins "asks"
 QUESTION = tuple(

@@ -25,4 +25,5 @@ def translated(reply: AIMessage, language: str, reader: Reader) -> AIMessage:
     lost = set(MONEY.findall(text)) - set(re.findall(r"\d+", wording))
     if not wording or lost or (line.endswith("?") and not wording.endswith("?")):
         wording = f"{wording}\n\n{text}".strip()
-    return reply.model_copy(update={"content": wording + marker + cited})
+    marks = reply.response_metadata | {"english": text}
+    return reply.model_copy(update={"content": wording + marker + cited, "response_metadata": marks})

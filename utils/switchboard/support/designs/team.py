@@ -17,6 +17,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Send
 
 from switchboard.errors import RecordingMiss, SwitchboardError
+from switchboard.languages import ENGLISH
 from switchboard.models import get_chat_model
 from switchboard.models.failures import ModelFailure, explain
 from switchboard.support.agents import prompting
@@ -27,7 +28,6 @@ from switchboard.support.agents.specialists import build_specialist
 from switchboard.support.app import ESCALATION, REFUSAL
 from switchboard.support.context import Builder, Context
 from switchboard.support.conversation import story
-from switchboard.support.conversation.languages import ENGLISH
 from switchboard.support.conversation.listener import OFFER_A_PERSON, Listener
 from switchboard.support.conversation.translating import translated
 from switchboard.support.designs.frame import Turn, direct, frame, outcome

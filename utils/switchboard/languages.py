@@ -1,4 +1,4 @@
-"""Which language a message is in. A small model understands Spanish and Portuguese, and often calls them English."""
+"""Which of the languages that the team writes a text is in."""
 
 import re
 from functools import cache
@@ -17,9 +17,9 @@ CLEAR = 0.8  # a share of the probability of those six; docs/conversation.md has
 NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Ý][a-zß-ÿ]+")  # "José María" and "Mobile Plus" say nothing of it
 
 
-def language_of(message: str) -> str:
+def language_of(text: str) -> str:
     """English in doubt, and for any language that the team does not write."""
-    odds = dict(_identifier().rank(NAME.sub("", message).lower()))
+    odds = dict(_identifier().rank(NAME.sub("", text).lower()))
     best = max(odds, key=odds.__getitem__)
     clear = odds[best] >= CLEAR * sum(odds[code] for code in LANGUAGES)
     return LANGUAGES.get(best, ENGLISH) if clear else ENGLISH
