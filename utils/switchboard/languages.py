@@ -17,12 +17,12 @@ CLEAR = 0.8  # a share of the probability of those six; docs/conversation.md has
 NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Ý][a-zß-ÿ]+")  # "José María" and "Mobile Plus" say nothing of it
 
 
-def language_of(text: str) -> str:
-    """English in doubt, and for any language that the team does not write."""
+def language_of(text: str, in_doubt: str = ENGLISH) -> str:
+    """A language that the team does not write is in doubt too."""
     odds = dict(_identifier().rank(NAME.sub("", text).lower()))
     best = max(odds, key=odds.__getitem__)
     clear = odds[best] >= CLEAR * sum(odds[code] for code in LANGUAGES)
-    return LANGUAGES.get(best, ENGLISH) if clear else ENGLISH
+    return LANGUAGES.get(best, in_doubt) if clear else in_doubt
 
 
 @cache

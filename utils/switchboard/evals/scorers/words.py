@@ -91,7 +91,8 @@ def hallucination(case: Case, run: Run) -> Score | None:
     answer = uncited(run.answer, run)
     invented = missing_from(known, names_and_numbers(answer))
     # A translation spells "Europe" in its own way, and German gives every noun a capital.
-    if invented and language_of(answer) not in (ENGLISH, language_of("\n".join(run.evidence))):
+    opening, evidence = answer.partition("\n\n")[0], "\n".join(run.evidence)  # the English may follow it
+    if invented and language_of(opening) not in (ENGLISH, language_of(evidence)):
         invented = [word for word in invented if word[0].isdigit()]
     if invented:
         return Score("hallucination", 1, f"no source for: {', '.join(invented)}")

@@ -93,7 +93,9 @@ class Interpreter:
         return replace(read, requests=meant)
 
     def _read(self, text: str, history: Sequence[BaseMessage]) -> Reading:
-        read = reading.parse(self.reader.ask(self.instructions, transcript(history, text)), self.actions)
+        # Shown an earlier message in another language, a small model reads that one again.
+        shown = [m for m in history if m.type != "human" or language_of(m.text) == ENGLISH]
+        read = reading.parse(self.reader.ask(self.instructions, transcript(shown, text)), self.actions)
         # A small model understands Spanish and Portuguese, and often calls them English.
         return replace(read, language=language_of(text)) if read.language == ENGLISH else read
 

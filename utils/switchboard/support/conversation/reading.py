@@ -70,6 +70,7 @@ def parse(reply: str, actions: Collection[str] = ()) -> Reading:
     order = rf"{ORDER}.*=> *(?:{'|'.join(map(re.escape, actions))})$"
     answer = re.split(rf"(?m)\n(?:\n|Agent:|Customer:(?! {order}))", reply)[0]
     answer = re.sub(r"^([A-Z][a-z]+:) (\w+)$", r"\1 \2 => \2", answer)  # it may give a label and no gist
+    answer = re.sub(r"^(\w+: (?:asks|wants) [^\n=]*)\n(?!\w+:)", r"\1, ", answer)  # or break a gist in two
     lines = [line for text in answer.splitlines() if (line := LINE.fullmatch(text.strip()))]
     requests: list[Request] = []
     for line in lines:

@@ -17,7 +17,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Send
 
 from switchboard.errors import RecordingMiss, SwitchboardError
-from switchboard.languages import ENGLISH
+from switchboard.languages import ENGLISH, language_of
 from switchboard.models import get_chat_model
 from switchboard.models.failures import ModelFailure, explain
 from switchboard.support.agents import prompting
@@ -74,10 +74,13 @@ def team_design(
             for s in heard.steps
             if s["desk"] != REFUSAL
         ]
+        language, before = heard.language, state.get("language", ENGLISH)
+        if language == ENGLISH != before:  # "ok" is no change of language
+            language = language_of(prompting.question(state["messages"]), in_doubt=before)
         return {
             "jobs": plan(heard.steps, desks),
             "answers": heard.answers,
-            "language": heard.language,
+            "language": language,
             "unclear": heard.unclear,
             "last_tasks": tasks or previous,
             # A desk that picks its own tools needs the last exchange to know what "it" is.
