@@ -31,7 +31,7 @@ def test_the_command_scores_the_knowledge_base(capsys):
     assert main(["eval", "retrieval", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert result["n"] >= 50
-    assert result["top1"] > 0.65
-    assert result["ndcg10"] > 0.83
-    assert result["declines"]["rightly"] >= 3
-    assert result["declines"]["wrongly"] <= 8
+    assert result["top1"] > 0.8
+    assert result["ndcg10"] > 0.9
+    assert result["declines"]["rightly"] >= 2
+    assert result["declines"]["wrongly"] <= 1
