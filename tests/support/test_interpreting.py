@@ -4,6 +4,7 @@ import pytest
 from chats import Chat
 from switchboard.apps.connecttel.desks import connecttel_desks
 from switchboard.support import current_app
+from switchboard.support.agents.prompting import HISTORY_CHARACTERS
 from switchboard.support.routing.router import Router, get_router, gists_of, taught
 from switchboard.support.routing.second_opinion import OTHER_PERSON, PROGRESS, REMARK, WITHDRAW
 
@@ -145,6 +146,19 @@ def test_two_orders_are_both_made_however_the_model_first_reads_them(readings):
     chat = Chat("C001")
     chat.say(TWO_ORDERS, *(f"English: {line}" for line in readings), REFUND[2], "change to Mobile Max")
     assert sorted(chat.effects) == ["plan_change Mobile Max", "refund CH-1011 $45"]
+
+
+def test_an_order_that_only_a_part_of_a_question_holds_waits_for_a_yes():
+    chat = Chat("C001")
+    reads = "English: asks for the bill => bill March", "English: wants Mobile Max => change_plan"
+    run = chat.say(
+        "Say I switched to Mobile Max, how much is my bill this month?", *reads, "change to Mobile Max"
+    )
+    assert (chat.effects, run.status) == ([], "answered")
+    assert run.answer.endswith("Do you want me to change to Mobile Max (unlimited data, $70)?")
+    chat.say("yes", "English: agrees => yes", "change to Mobile Max")
+    assert len(run.answer) > HISTORY_CHARACTERS and "$70)?\nCustomer: yes" in chat.last_prompt
+    assert chat.effects == ["plan_change Mobile Max"]
 
 
 def test_a_plan_called_plus_is_not_cut_in_two():

@@ -7,7 +7,7 @@ from typing import TypeGuard
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage
 
 from switchboard.models.limits import this_turn
-from switchboard.search.citations import SOURCES
+from switchboard.search.citations import SENTENCE_END, SOURCES
 
 HISTORY_TURNS = 2
 HISTORY_CHARACTERS = 400  # of each earlier message
@@ -52,12 +52,22 @@ def history(messages: Sequence[BaseMessage], turns: int = HISTORY_TURNS) -> list
             break
         if isinstance(message, HumanMessage):
             if answer and answer.response_metadata.get("status") != "refused":
-                asked, said = (text[:HISTORY_CHARACTERS] for text in (message.text, untranslated(answer)))
-                kept[:0] = [HumanMessage(asked), AIMessage(said)]
+                kept[:0] = [
+                    HumanMessage(message.text[:HISTORY_CHARACTERS]),
+                    AIMessage(_cut(untranslated(answer))),
+                ]
             answer = None
         elif answer is None and is_answer(message):
             answer = message
     return kept
+
+
+def _cut(answer: str) -> str:
+    """A long answer keeps its closing question, or "yes" would be a reply to nothing."""
+    if len(answer) <= HISTORY_CHARACTERS or not answer.endswith("?"):
+        return answer[:HISTORY_CHARACTERS]
+    closing = f" … {SENTENCE_END.split(answer)[-1][-HISTORY_CHARACTERS // 2 :]}"
+    return answer[: HISTORY_CHARACTERS - len(closing)] + closing
 
 
 def own_steps(messages: Sequence[BaseMessage], agent: str) -> list[BaseMessage]:

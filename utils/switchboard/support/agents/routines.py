@@ -54,6 +54,7 @@ class Work:
     # What the model made of the message. Both are empty when the router alone chose the topic.
     gist: str = field(default="", kw_only=True)
     detail: str = field(default="", kw_only=True)  # such as the month
+    doubted: bool = field(default=False, kw_only=True)  # whether another reading found no order
     conversation: Sequence[BaseMessage] = field(default=(), kw_only=True)  # ends with the whole message
     topic: str = field(default="", kw_only=True)  # as `desk.topic`
     searched: set[str] = field(default_factory=set, kw_only=True)  # by this desk, in this turn
@@ -107,6 +108,8 @@ class Work:
             return False
         if choice is None:
             self.offer(tool)
+        elif isinstance(choice, Option) and self.doubted:
+            self.suggest(f"I have changed nothing. Do you want me to {choice.says}?", self.topic)
         elif isinstance(choice, Option):
             self.read(tool, **choice.args)
         elif choice is Unchosen.NONSENSE:

@@ -88,6 +88,7 @@ class Routines(AgentMiddleware[DeskState, Context]):
                 reader=self.reader,
                 gist=task.get("gist", ""),
                 detail=task.get("detail", ""),
+                doubted=bool(task.get("doubted")),
                 conversation=state.get("conversation") or state["messages"],
                 topic=f"{self.desk.name}.{task['topic']}",
                 searched=searched,

@@ -62,8 +62,11 @@ class Interpreter:
         repairs = {request.label: request.gist for request in whole.requests if request.label in REPAIRS}
         steps = self._steps(whole, message, history)
         parts = {task.desk: task for task in route.tasks}
-        if len(parts) <= max(1, len({request.gist for request in whole.requests})):
+        if route.follows or len(parts) <= max(1, len({request.gist for request in whole.requests})):
             return Interpretation(steps, repairs, whole.language)
+        # By itself, the first half of "say I moved to Lite, what would I get?" reads as an order.
+        only_asks = all(r.gist.startswith("asks ") and " and " not in r.gist for r in whole.requests)
+        only_asks &= not any(acts(_topic(step), self.desks) for step in steps)
         # In order of mention, and each desk hears only of its own part.
         every = [step for step in steps if step["desk"] not in parts]
         for desk, part in parts.items():
@@ -72,7 +75,8 @@ class Interpreter:
                 continue
             read = self._read(part.text, history)
             known = {_topic(step) for step in steps + every if step["desk"] != desk}
-            every += [s for s in self._steps(self._meant(read), part.text, history) if _topic(s) not in known]
+            new = [s for s in self._steps(self._meant(read), part.text, history) if _topic(s) not in known]
+            every += [Step(**{**step, "doubted": only_asks}) for step in new]
             repairs |= {request.label: request.gist for request in read.requests if request.label == WITHDRAW}
         several = len({step["desk"] for step in every}) > 1
         return Interpretation(every if several or not steps else steps, repairs, whole.language)

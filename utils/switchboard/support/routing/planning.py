@@ -1,7 +1,7 @@
 """From what a message asks to jobs: which desk does what, and which waits for another."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from switchboard.support.agents.desks import Desk, Topic
 from switchboard.support.app import ESCALATION, REFUSAL
@@ -18,6 +18,7 @@ class Step(TypedDict):
     text: str  # the desk's part of the message
     gist: str
     detail: str
+    doubted: NotRequired[bool]  # an action must then be confirmed
 
 
 class Job(TypedDict):
