@@ -148,9 +148,24 @@ def test_two_orders_are_both_made_however_the_model_first_reads_them(readings):
     assert sorted(chat.effects) == ["plan_change Mobile Max", "refund CH-1011 $45"]
 
 
-def test_an_order_that_only_a_part_of_a_question_holds_waits_for_a_yes():
+@pytest.mark.parametrize(
+    ("gist", "refused"),
+    [
+        ("asks if the previous ticket is still open", False),
+        ("asks if a new SIM card is needed", False),
+        ("asks what the uncle owes", True),
+        ("asks for the cousin's bill", True),
+    ],
+)
+def test_a_question_is_refused_as_another_persons_only_if_its_gist_may_name_one(gist, refused):
+    run = Chat("C013").say("Can you tell me?", f"English: {gist} => other_person")
+    assert ("another person's account" in run.answer) == refused
+
+
+@pytest.mark.parametrize("gist", ["asks for the bill", "wants to know the bill"])
+def test_an_order_that_only_a_part_of_a_question_holds_waits_for_a_yes(gist):
     chat = Chat("C001")
-    reads = "English: asks for the bill => bill March", "English: wants Mobile Max => change_plan"
+    reads = f"English: {gist} => bill March", "English: wants Mobile Max => change_plan"
     run = chat.say(
         "Say I switched to Mobile Max, how much is my bill this month?", *reads, "change to Mobile Max"
     )

@@ -41,6 +41,7 @@ class Interpreter:
         self.desks, self.router, self.reader = desks, router, reader
         self.instructions = reading.instructions(desks)
         self.actions = {topic.label for desk in desks for topic in desk.topics.values() if topic.acts}
+        self.questions = {topic.label for desk in desks for topic in desk.topics.values()} - self.actions
         self.refusals = {topic.label for d in desks if d.name == REFUSAL for topic in d.topics.values()}
         # An action with no options is done once, however often the model lists it.
         marks = [tool.metadata for desk in desks for tool in desk.tools if is_action(tool)]
@@ -55,9 +56,8 @@ class Interpreter:
         `earlier` has `progress` if the customer has made a request, and `withdraw` if one still waits.
         """
         whole = self._read(message, history)
-        requests = whole.requests[:1] + [
-            request for request in whole.requests[1:] if not self._aside(request)
-        ]
+        requests = [self._own_account(request) for request in whole.requests[:1]]
+        requests += [request for request in whole.requests[1:] if not self._aside(request)]
         whole = replace(whole, requests=[self._about_earlier(request, earlier) for request in requests])
         repairs = {request.label: request.gist for request in whole.requests if request.label in REPAIRS}
         steps = self._steps(whole, message, history)
@@ -65,8 +65,7 @@ class Interpreter:
         if route.follows or len(parts) <= max(1, len({request.gist for request in whole.requests})):
             return Interpretation(steps, repairs, whole.language)
         # By itself, the first half of "say I moved to Lite, what would I get?" reads as an order.
-        only_asks = all(r.gist.startswith("asks ") and " and " not in r.gist for r in whole.requests)
-        only_asks &= not any(acts(_topic(step), self.desks) for step in steps)
+        only_asks = not any(" and " in step["gist"] or acts(_topic(step), self.desks) for step in steps)
         # In order of mention, and each desk hears only of its own part.
         every = [step for step in steps if step["desk"] not in parts]
         for desk, part in parts.items():
@@ -105,9 +104,8 @@ class Interpreter:
 
     def _steps(self, read: Reading, text: str, history: Sequence[BaseMessage]) -> list[Step]:
         requests = [request for request in read.requests if request.label not in REPAIRS]
-        if len(requests) < len(
-            read.requests
-        ):  # in "no thanks, the rent is due", the rent is nothing to refuse
+        # In "no thanks, the rent is due", the rent is nothing to refuse.
+        if len(requests) < len(read.requests):
             requests = [request for request in requests if request.label not in self.refusals]
         # After a request, the model may write a line such as `is annoyed about the wait => guide`.
         requests = [request for request in requests if self._odds(request, REMARK) < SURE] or requests
@@ -121,6 +119,14 @@ class Interpreter:
             if _topic(found) not in self.once.intersection(map(_topic, steps)):
                 steps += reconsidered(found, self.desks, self.router)
         return steps
+
+    def _own_account(self, request: Request) -> Request:
+        """The model takes "another address" and "did someone close it?" for another person's account."""
+        odds = self.router.labels_of(request.gist) if request.label == OTHER_PERSON else {}
+        if odds.get(OTHER_PERSON, 1) >= UNLIKELY:
+            return request
+        asked = [label for label in odds if label in self.questions]
+        return replace(request, label=max(asked, key=odds.__getitem__, default=OTHER_PERSON))
 
     def _aside(self, request: Request) -> bool:
         """Whether a line after the first would wrongly stop it, as `the children are staying => other_person` would."""
