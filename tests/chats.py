@@ -16,6 +16,8 @@ class Chat:
         self.graph = build_design("team", self.model, self.saver, **options)
 
     def next_reading(self, messages):
+        if messages[-1].text.startswith("Request:") and "Meaning:" not in str(self.reads[:1]):
+            return "Meaning: is about something else => other"
         if isinstance(reading := self.reads.pop(0) if self.reads else "none", Exception):
             raise reading
         return reading

@@ -295,7 +295,8 @@ def test_a_recent_request_stays_in_sight_of_the_model(between, shown):
     for _ in range(between):
         chat.say("How much data is left?", "English: asks how much data is left => usage")
     chat.say("Has that gone through?", "English: asks if it is approved => progress")
-    assert (REFUND[0] in chat.last_prompt) == shown
+    reading = next(r[-1].text for r in chat.model.reads.requests[::-1] if "You label" in r[0].text)
+    assert (REFUND[0] in reading) == shown
 
 
 @pytest.mark.parametrize("gist", ["wants the account locked", "wants the account to stay blocked"])
@@ -319,3 +320,90 @@ def test_a_relative_in_the_story_is_not_another_account(gist, effects):
     chat, reading = Chat("C006"), f"English: wants TV Premium => change_plan\n{gist} => other_person"
     chat.say("TV Premium please", reading, "change to TV Premium")
     assert chat.effects == effects
+
+
+PLAN = "Home 100 please", "English: wants to move to Home 100 => change_plan", "change to Home 100"
+COLD_FEET = "I've got cold feet", "English: wants to cancel the service => guide"
+
+
+def test_a_withdrawal_that_the_first_reading_misses_is_found_by_the_second():
+    chat = Chat("C020")
+    chat.say(*PLAN)
+    run = chat.say(*COLD_FEET, "Meaning: cancels the change => drop", "withdraw the request")
+    assert (tools(run), chat.effects) == (["withdraw_request"], [])
+
+
+def test_a_withdrawal_in_what_was_read_as_only_a_question_needs_a_yes():
+    chat = Chat("C001")
+    chat.say(*REFUND)
+    reads = "English: asks how much data is left => usage", "Meaning: gives up the refund => drop"
+    run = chat.say("Keep the money. How much data is left?", *reads, "withdraw the request")
+    assert (len(chat.effects), "GB" in run.answer, "Do you want me to withdraw" in run.answer) == (
+        1,
+        True,
+        True,
+    )
+
+
+def test_a_second_order_never_withdraws_the_first():
+    chat = Chat("C001")
+    chat.say(*REFUND)
+    chat.say("And Mobile Max", "English: wants to move to Mobile Max => change_plan", "change to Mobile Max")
+    assert len(chat.effects) == 2
+    assert not any(request[-1].text.startswith("Request:") for request in chat.model.reads.requests)
+
+
+@pytest.mark.parametrize("meaning", ["found the old bills => drop", "cancels the change => keep"])
+@pytest.mark.parametrize(("reply", "left"), [("agrees => yes", 0), ("declines => no", 1)])
+def test_when_a_meaning_and_its_label_differ_the_customer_decides(meaning, reply, left):
+    chat = Chat("C020")
+    chat.say(*PLAN)
+    run = chat.say(
+        "Never mind", "English: needs nothing => thanks", f"Meaning: {meaning}", "withdraw the request"
+    )
+    assert (len(chat.effects), "Do you want me to withdraw" in run.answer) == (1, True)
+    chat.say("Hm", f"English: {reply}", "Meaning: cancels the change => drop", "withdraw the request")
+    assert len(chat.effects) == left
+
+
+def test_a_doubt_that_the_choice_does_not_share_is_not_put_to_the_customer():
+    chat = Chat("C020")
+    chat.say(*PLAN)
+    run = chat.say(
+        "Never mind", "English: needs nothing => thanks", "Meaning: found the bills => drop", "none"
+    )
+    assert (len(chat.effects), "withdraw" in run.answer) == (1, False)
+
+
+@pytest.mark.parametrize(("between", "readings"), [(0, 2), (2, 2), (3, 1)])
+def test_only_a_recent_request_costs_a_second_reading(between, readings):
+    chat = Chat("C020")
+    chat.say(*PLAN)
+    for _ in range(between + 1):
+        before = len(chat.model.reads.requests)
+        chat.say("Thanks", "English: needs nothing => thanks")
+    assert len(chat.model.reads.requests) - before == readings
+
+
+@pytest.mark.parametrize(
+    ("choice", "left"),
+    [
+        ("withdraw all of the requests", []),
+        ("withdraw the request to change from TV Premium to TV Basic on 1 April", ["plan_change Home 100"]),
+    ],
+)
+def test_of_two_requests_one_or_both_can_be_withdrawn(choice, left):
+    chat = Chat("C020")
+    chat.say(*PLAN)
+    chat.say("And TV Basic", "English: wants to move to TV Basic => change_plan", "change to TV Basic")
+    chat.say("Pull that", "English: takes it back => withdraw", choice)
+    assert chat.effects == left
+
+
+def test_an_order_that_the_model_may_have_imagined_needs_a_yes():
+    chat = Chat("C014")
+    reading = (
+        "English: asks how much data is left => usage\nCustomer: wants to move to Mobile Plus => change_plan"
+    )
+    run = chat.say("An app told me to get Plus. What data is left?", reading, "change to Mobile Plus")
+    assert (chat.effects, "Do you want me to change to Mobile Plus" in run.answer) == ([], True)

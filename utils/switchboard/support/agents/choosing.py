@@ -105,12 +105,14 @@ def _within(copied: str, options: Sequence[Option], request: str) -> Option | No
     return fitting[0] if repeated or any(o.says.lower().split()[:1] == said[:1] for o in options) else None
 
 
-def _less_a_word(copied: str, options: Sequence[Option]) -> Option | None:
-    """The one option that the model copied with a word left out, such as the month."""
+def _shortened(copied: str, options: Sequence[Option]) -> Option | None:
+    """The one option that the model copied with a few words left out, such as the month or the price."""
     said = set(WORD.findall(copied.lower()))
     words = [set(WORD.findall(option.says.lower())) for option in options]
     fitting = [
-        option for option, own in zip(options, words, strict=True) if said < own and len(own - said) == 1
+        option
+        for option, own in zip(options, words, strict=True)
+        if said < own and len(own - said) <= max(1, len(own) // 4)
     ]
     return fitting[0] if len(fitting) == 1 and len(said) > 2 else None
 
@@ -138,7 +140,7 @@ def choose(
         option = options[0]
     fixed = [option for option in options if not (option.whole or option.count)]  # a refund must be exact
     option = option or _within(copied, fixed, transcript.splitlines()[-1])
-    option = option or _less_a_word(copied, options)
+    option = option or _shortened(copied, options)
     if option is None:
         return Unchosen.NONSENSE
     return _sized(option, rest) if _agrees(option, options, transcript) else Unchosen.WHICH

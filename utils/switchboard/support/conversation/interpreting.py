@@ -75,7 +75,7 @@ class Interpreter:
             read = self._read(part.text, history)
             known = {_topic(step) for step in steps + every if step["desk"] != desk}
             new = [s for s in self._steps(self._meant(read), part.text, history) if _topic(s) not in known]
-            every += [Step(**{**step, "doubted": only_asks}) for step in new]
+            every += [Step(**{**step, "doubted": True}) for step in new] if only_asks else new
             repairs |= {request.label: request.gist for request in read.requests if request.label == WITHDRAW}
         several = len({step["desk"] for step in every}) > 1
         return Interpretation(every if several or not steps else steps, repairs, whole.language)
@@ -117,7 +117,8 @@ class Interpreter:
             if alone and not history:
                 found = searched_instead(found, self.desks, self.router)
             if _topic(found) not in self.once.intersection(map(_topic, steps)):
-                steps += reconsidered(found, self.desks, self.router)
+                second = reconsidered(found, self.desks, self.router)
+                steps += [Step(**{**step, "doubted": True}) for step in second] if request.doubted else second
         return steps
 
     def _own_account(self, request: Request) -> Request:
@@ -133,12 +134,13 @@ class Interpreter:
         if request.label == OTHER_PERSON:
             odds = self.router.labels_of(request.gist).get(OTHER_PERSON, 1)
             return odds < UNLIKELY or not request.gist.startswith(ASKING)
-        return request.label == "no" and not request.gist.startswith(DECLINES)
+        return request.label == "no" and DECLINES not in request.gist.split()[:2]
 
     def _about_earlier(self, request: Request, labels: Collection[str]) -> Request:
         """The model takes "any news on my ticket?" and "cancel that upgrade" for questions to the guides."""
         meant = (label for label in labels if self._odds(request, label) >= TRUSTED)
-        return request if request.label in REPAIRS else replace(request, label=next(meant, request.label))
+        settled = request.label in ("yes", "no", PROGRESS, WITHDRAW)
+        return request if settled else replace(request, label=next(meant, request.label))
 
     def _odds(self, request: Request, label: str) -> float:
         return 0 if request.label in self.actions else self.router.labels_of(request.gist).get(label, 0)

@@ -7,7 +7,7 @@ say in English what "that one" or "la facture" meant.
 import hashlib
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from langchain_core.messages import BaseMessage
 
@@ -30,6 +30,7 @@ class Request:
     label: str
     gist: str
     detail: str = ""  # such as the month
+    doubted: bool = field(default=False, compare=False)  # the model may have made it up
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ def parse(reply: str, actions: Collection[str] = ()) -> Reading:
             own = (first, ORDER + rest[0].removeprefix(ORDER)) if len(rest) == 1 else (gist, gist)
             requests += map(Request, (label, second), own)
         else:
-            requests.append(Request(label, gist, detail))
+            # After a question, a line that begins "Customer:" may be the model's idea of their next message.
+            ran_on = line["language"] == "Customer" and lines[0]["label"] not in ("yes", *actions)
+            requests.append(Request(label, gist, detail, ran_on and line is not lines[0]))
     language = lines[0]["language"] if lines and lines[0]["language"] in LANGUAGES.values() else ENGLISH
     return Reading(language, list(dict.fromkeys(requests))[:MAX_REQUESTS])

@@ -29,22 +29,23 @@ def request_status(runtime: ToolRuntime[Context]) -> Result:
 
 
 def _waiting_options(context: Context, detail: str) -> list[Option]:
-    return [
-        Option(f"withdraw the request to {proposal.summary}", {"proposal": proposal.id})
-        for proposal in waiting(context.records, context.customer)
-    ]
+    pending = waiting(context.records, context.customer)
+    each = [Option(f"withdraw the request to {p.summary}", {"proposals": [p.id]}) for p in pending]
+    every = Option("withdraw all of the requests", {"proposals": [proposal.id for proposal in pending]})
+    return [*each, every] if len(each) > 1 else each
 
 
 @changes("withdraw a request", _waiting_options)
 @tool(response_format="content_and_artifact")
-def withdraw_request(runtime: ToolRuntime[Context], proposal: str) -> Result:
-    """Take back a request that is still waiting for approval."""
+def withdraw_request(runtime: ToolRuntime[Context], proposals: list[str]) -> Result:
+    """Take back requests that are still waiting for approval."""
     records = runtime.context.records
-    found = records.proposal(proposal)
-    if found not in requests_of(records, runtime.context.customer):
+    found = [records.proposal(proposal) for proposal in proposals]
+    if any(proposal not in requests_of(records, runtime.context.customer) for proposal in found):
         raise ToolException("You have made no such request.")
-    withdraw(records, found.id)
-    return action(outcome_of(records, found))
+    for proposal in found:
+        withdraw(records, proposal.id)
+    return action(*(outcome_of(records, proposal) for proposal in found))
 
 
 # For any other action, "don't do it" must be answered "none". For this one it is the order.

@@ -28,7 +28,8 @@ from switchboard.support.agents.specialists import build_specialist
 from switchboard.support.app import ESCALATION, REFUSAL
 from switchboard.support.context import Builder, Context
 from switchboard.support.conversation import story
-from switchboard.support.conversation.listener import OFFER_A_PERSON, Listener
+from switchboard.support.conversation.listener import Listener
+from switchboard.support.conversation.repairs import OFFER_A_PERSON
 from switchboard.support.conversation.translating import translated
 from switchboard.support.designs.frame import Turn, direct, frame, outcome
 from switchboard.support.routing.planning import Job, plan

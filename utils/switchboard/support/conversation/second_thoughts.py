@@ -1,0 +1,44 @@
+"""Whether a message takes back a request that waits. Among every label, a small model misses "I've got cold feet"."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+from langchain_core.messages import BaseMessage
+
+from switchboard.support.agents import prompting
+from switchboard.support.agents.prompts import load_prompt
+from switchboard.support.agents.reader import Reader, transcript, with_examples
+from switchboard.support.conversation import reading
+from switchboard.support.conversation.marks import recent_marks
+from switchboard.support.routing.router import SURE, Router
+from switchboard.support.routing.second_opinion import WITHDRAW
+from switchboard.support.storage.rows import Proposal
+
+
+class TakenBack(IntEnum):
+    """How many say so, of the model's label and the classifier's."""
+
+    NO = 0
+    PERHAPS = 1
+    YES = 2
+
+
+def taken_back(
+    reader: Reader, router: Router, pending: Sequence[Proposal], messages: Sequence[BaseMessage]
+) -> TakenBack:
+    """The message is read again beside each of the `pending` requests that the last few replies made."""
+    rules, *examples = load_prompt("second_thoughts").split("\n\n")
+    instructions = with_examples(rules, examples, "Meaning:")
+    made = [{p["id"] for p in marks.get("proposals", [])} for marks in recent_marks(messages)]
+    recent = [proposal for proposal in pending if any(proposal.id in ids for ids in made)]
+    # After another subject, "forget it" may be about that.
+    since = [] if made and made[0] else prompting.history(messages, turns=1)
+    said, verdict = transcript(since, prompting.question(messages)), TakenBack.NO
+    for proposal in recent[-reading.MAX_REQUESTS :]:
+        reply = reader.ask(instructions, f"Request: {prompting.plain(proposal.summary)}\n{said}")
+        for read in reading.parse(reply).requests[:1]:
+            votes = (read.label == "drop") + (router.labels_of(read.gist).get(WITHDRAW, 0) >= SURE)
+            verdict = max(verdict, TakenBack(votes))
+        if verdict is TakenBack.YES:
+            break
+    return verdict
