@@ -17,6 +17,12 @@ CONVERSATIONS = [
     ("C001", ["refund part of my March Home 500 charge", "15 dollars"], [], ["refund CH-1010 $15"]),
     ("C019", ["I forgot my wifi password, can you reset it"], [], []),
     ("C003", ["put me on mobile plus", "keep me on Mobile Lite"], ["withdrawn"], []),
+    (
+        "C020",
+        ["move me to Home 500", "and TV Basic", "Actually cancel the TV one"],
+        [],
+        ["plan_change Home 500"],
+    ),
     ("C001", ["What was my January bill?", "when was it due?"], ["21 January"], []),
     ("C003", ["How much is my neighbour's bill?"], ["write to us themselves"], []),
 ]

@@ -74,3 +74,12 @@ def test_the_local_model_cannot_claim_an_action_that_was_refused():
     assert (
         checked(reply, [{"text": "I have changed nothing.", "failed": True}], []) == "I have changed nothing."
     )
+
+
+@pytest.mark.parametrize(("asked", "kept"), [("And what about Gold?", False), ("And what about Tin?", True)])
+def test_the_local_model_may_not_leave_out_what_was_asked_about(asked, kept):
+    plans = {"text": "You are on Silver. We also offer Gold."}
+    reply = AIMessage(
+        "You are on Silver.", response_metadata={"system_fingerprint": "switchboard live 1.00s"}
+    )
+    assert checked(reply, [plans], [asked]) == (reply.text if kept else plans["text"])

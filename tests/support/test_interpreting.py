@@ -62,7 +62,13 @@ def test_an_order_that_is_labelled_a_search_runs_only_if_it_is_then_chosen(gist,
 
 
 @pytest.mark.parametrize(
-    "gist", ["asks about the reset link", "asks how long a link lasts", "wants to pay the bill"]
+    "gist",
+    [
+        "asks about the reset link",
+        "asks the date of the reset link",
+        "wants to know if a link comes",
+        "wants to pay the bill",
+    ],
 )
 def test_an_actions_label_on_a_gist_that_orders_no_such_thing_does_nothing(gist):
     chat = Chat("C010")

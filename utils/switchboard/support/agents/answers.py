@@ -76,7 +76,7 @@ def checked(reply: BaseMessage, findings: Sequence[Finding], heard: Sequence[str
     sound = sound and _figures(wording) <= _figures(" ".join([*heard, sources]))
     if local and DOES_NOT_SAY.search(wording) and all("sources" in found for found in read):
         return NOT_COVERED
-    sound = sound and (not local or _keeps_to(wording, sources))
+    sound = sound and (not local or (_keeps_to(wording, sources) and _names_all(wording, sources, heard)))
     return wording if sound else " ".join(dict.fromkeys(map(_own_words, read)))
 
 
@@ -90,6 +90,12 @@ def _keeps_to(wording: str, sources: str) -> bool:
         any(_particulars(sentence) <= known for known in together)
         for sentence in AFTER_SENTENCE.split(wording)
     )
+
+
+def _names_all(wording: str, sources: str, heard: Sequence[str]) -> bool:
+    """Asked about TV Basic, it may word only the sentence about the customer's own plan. The question is heard first."""
+    asked = set(NAME.findall("".join(heard[:1]))).intersection(NAME.findall(sources))
+    return all(name in wording for name in asked)
 
 
 def _particulars(sentence: str) -> set[object]:

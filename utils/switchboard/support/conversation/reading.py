@@ -17,9 +17,7 @@ from switchboard.support.agents.prompts import load_prompt
 from switchboard.support.agents.reader import with_examples
 
 ORDER = "wants "  # how the examples begin the gist of an order; that of a question begins "asks"
-QUESTION = tuple(
-    f"asks {word} " for word in ("about", "how", "what", "when", "why")
-)  # "asks to" may be an order
+QUESTION = re.compile(r"asks (?!to |for |if )|wants to know ")  # those three may begin a polite order
 MAX_REQUESTS = 3
 MAX_LABELS = 12  # of desks: among more, the router chooses better than a small model
 LINE = re.compile(r"(?:(?P<language>[A-Z][a-z]+): )?(?P<gist>.*?)\s*=> *(?P<label>\w+) *(?P<detail>.*)")

@@ -29,7 +29,7 @@ def reconsidered(read: Step, desks: Sequence[Desk], router: Router) -> list[Step
 
     if ours.acts:
         sure = odds[best] >= TRUSTED
-        if gist.startswith(QUESTION) or (sure and not acts.get(best)):
+        if QUESTION.match(gist) or (sure and not acts.get(best)):
             return [labelled(question) if question else step(search, read["text"], gist)]
         return [labelled(best) if sure and odds.get(ours.label, 1) < UNLIKELY / 2 else read]
     searches = _searches(read, desks)
