@@ -23,6 +23,12 @@ CONVERSATIONS = [
         [],
         ["plan_change Home 500"],
     ),
+    (
+        "C020",
+        ["move me to Home 500", "switch my TV to TV Basic as well", "Actually cancel the TV one"],
+        ["withdrawn"],
+        ["plan_change Home 500"],
+    ),
     ("C001", ["What was my January bill?", "when was it due?"], ["21 January"], []),
     ("C003", ["How much is my neighbour's bill?"], ["write to us themselves"], []),
 ]

@@ -359,9 +359,11 @@ def test_a_second_order_never_withdraws_the_first():
     assert not any(request[-1].text.startswith("Request:") for request in chat.model.reads.requests)
 
 
-@pytest.mark.parametrize("meaning", ["found the old bills => drop", "cancels the change => keep"])
+@pytest.mark.parametrize(
+    "meaning", ["found the old bills => drop", "cancels the change => keep", "cancels the TV change => drop"]
+)
 @pytest.mark.parametrize(("reply", "left"), [("agrees => yes", 0), ("declines => no", 1)])
-def test_when_a_meaning_and_its_label_differ_the_customer_decides(meaning, reply, left):
+def test_when_the_second_reading_is_in_doubt_the_customer_decides(meaning, reply, left):
     chat = Chat("C020")
     chat.say(*PLAN)
     run = chat.say(

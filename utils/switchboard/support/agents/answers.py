@@ -93,7 +93,7 @@ def _keeps_to(wording: str, sources: str) -> bool:
 
 
 def _names_all(wording: str, sources: str, heard: Sequence[str]) -> bool:
-    """Asked about TV Basic, it may word only the sentence about the customer's own plan. The question is heard first."""
+    """Asked about TV Basic, it may word only the sentence on their own plan. `heard` begins with the question."""
     asked = set(NAME.findall("".join(heard[:1]))).intersection(NAME.findall(sources))
     return all(name in wording for name in asked)
 

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from langchain_core.messages import BaseMessage
 
+from switchboard.search.keyword import terms
 from switchboard.support.agents import prompting
 from switchboard.support.agents.prompts import load_prompt
 from switchboard.support.agents.reader import Reader, transcript, with_examples
@@ -13,6 +14,10 @@ from switchboard.support.conversation.marks import recent_marks
 from switchboard.support.routing.router import SURE, Router
 from switchboard.support.routing.second_opinion import WITHDRAW
 from switchboard.support.storage.rows import Proposal
+
+# Words that could be said of any request. With another, the gist may be about something else, such as the TV service.
+OF_ANY = """after all back cancel change claim customer decide decline downgrade drop earlier give longer money
+    new no off plan previous put refuse request retract switch take up upgrade want withdraw"""
 
 
 class TakenBack(IntEnum):
@@ -38,7 +43,8 @@ def taken_back(
         reply = reader.ask(instructions, f"Request: {prompting.plain(proposal.summary)}\n{said}")
         for read in reading.parse(reply).requests[:1]:
             votes = (read.label == "drop") + (router.labels_of(read.gist).get(WITHDRAW, 0) >= SURE)
-            verdict = max(verdict, TakenBack(votes))
+            about_it = set(terms(read.gist)) <= set(terms(f"{proposal.summary} {OF_ANY}"))
+            verdict = max(verdict, TakenBack(min(votes, TakenBack.YES if about_it else TakenBack.PERHAPS)))
         if verdict is TakenBack.YES:
             break
     return verdict
