@@ -6,8 +6,10 @@ from switchboard.course.authoring import prepared
 from switchboard.models.embeddings import LocalEmbeddings
 from switchboard.models.replay import recordings
 from switchboard.search import Retriever, load_corpus
+from switchboard.support.conversation.offers import REPLIES
 from switchboard.support.routing import classifier
 from switchboard.support.routing.router import Router, gists_of, taught
+from switchboard.support.routing.training_data import load_examples
 
 
 @pytest.mark.parametrize("app", prepared.shipped_apps(), ids=lambda app: app.slug)
@@ -20,6 +22,10 @@ def test_with_an_empty_cache_nothing_is_computed(app, tmp_path, monkeypatch):
     assert Retriever(
         load_corpus(app.documents), questions=load_corpus(app.questions) if app.questions else ()
     ).store
+
+
+def test_the_replies_to_an_offer_are_learned_already():
+    assert (settings.prepared_dir() / classifier.weights_name(load_examples(REPLIES))).is_file()
 
 
 def test_what_a_lesson_embeds_while_it_is_recorded_reaches_a_new_cache(tmp_path, monkeypatch):

@@ -370,7 +370,9 @@ def test_when_the_second_reading_is_in_doubt_the_customer_decides(meaning, reply
         "Never mind", "English: needs nothing => thanks", f"Meaning: {meaning}", "withdraw the request"
     )
     assert (len(chat.effects), "Do you want me to withdraw" in run.answer) == (1, True)
-    chat.say("Hm", f"English: {reply}", "Meaning: cancels the change => drop", "withdraw the request")
+    chat.say(
+        reply.split()[-1], f"English: {reply}", "Meaning: cancels the change => drop", "withdraw the request"
+    )
     assert len(chat.effects) == left
 
 

@@ -22,9 +22,10 @@ from switchboard.search.agent import CLOSED_BOOK_PROMPT, SEARCH_PROMPT, build_se
 from switchboard.search.providers import get_search
 from switchboard.support import Desk, build_design, current_app
 from switchboard.support.context import Graph
+from switchboard.support.conversation.offers import REPLIES
 from switchboard.support.designs.roster import desks_of, prompt_of
 from switchboard.support.routing.router import gists_of
-from switchboard.support.routing.training_data import examples_of
+from switchboard.support.routing.training_data import examples_of, load_examples
 
 ALONE = ("model", "search")  # one model call, and the search agent: neither belongs to the support system
 
@@ -149,7 +150,9 @@ def support_versions() -> dict[str, str]:
     return {
         "graph": _digest(code, "*.py"),
         "prompt": _digest(code, "*.md"),
-        "router": digest([json.dumps(examples_of(app) | gists_of(app), sort_keys=True)]),
+        "router": digest(
+            [json.dumps(examples_of(app) | gists_of(app) | load_examples(REPLIES), sort_keys=True)]
+        ),
         "memory": _digest([settings.data_dir() / "memory"], "*.txt"),
         "documents": digest(
             page.text for path in (app.documents, app.questions) if path for page in load_corpus(path)

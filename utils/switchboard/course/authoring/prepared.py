@@ -10,8 +10,10 @@ from switchboard.search import chunk_pages, load_corpus
 from switchboard.search.questions import asked_of
 from switchboard.search.retrieval import passage
 from switchboard.support import App
+from switchboard.support.conversation.offers import REPLIES
 from switchboard.support.routing import classifier
 from switchboard.support.routing.router import gists_of, taught
+from switchboard.support.routing.training_data import load_examples
 
 
 def shipped_apps() -> list[App]:
@@ -27,8 +29,9 @@ def passages_of(app: App) -> list[str]:
 def regenerate() -> list[Path]:
     folder = settings.prepared_dir()
     shutil.rmtree(folder, ignore_errors=True)
+    of_apps = [examples for app in shipped_apps() for examples in (taught(app), gists_of(app)) if examples]
+    for examples in [*of_apps, load_examples(REPLIES)]:
+        classifier.save(classifier.load_or_train(examples), folder / classifier.weights_name(examples))
     for app in shipped_apps():
-        for examples in filter(None, [taught(app), gists_of(app)]):
-            classifier.save(classifier.load_or_train(examples), folder / classifier.weights_name(examples))
         embeddings.get_embeddings().matrix(passages_of(app), embeddings.prepared_vectors())
     return sorted(folder.iterdir())

@@ -18,6 +18,7 @@ from switchboard.support.routing.planning import (
     UNLIKELY,
     Step,
     acts,
+    full_topic,
     place,
     search_of,
     searched_instead,
@@ -65,7 +66,7 @@ class Interpreter:
         if route.follows or len(parts) <= max(1, len({request.gist for request in whole.requests})):
             return Interpretation(steps, repairs, whole.language)
         # By itself, the first half of "say I moved to Lite, what would I get?" reads as an order.
-        only_asks = not any(" and " in step["gist"] or acts(_topic(step), self.desks) for step in steps)
+        only_asks = not any(" and " in step["gist"] or acts(full_topic(step), self.desks) for step in steps)
         # In order of mention, and each desk hears only of its own part.
         every = [step for step in steps if step["desk"] not in parts]
         for desk, part in parts.items():
@@ -73,8 +74,10 @@ class Interpreter:
                 every += own
                 continue
             read = self._read(part.text, history)
-            known = {_topic(step) for step in steps + every if step["desk"] != desk}
-            new = [s for s in self._steps(self._meant(read), part.text, history) if _topic(s) not in known]
+            known = {full_topic(step) for step in steps + every if step["desk"] != desk}
+            new = [
+                s for s in self._steps(self._meant(read), part.text, history) if full_topic(s) not in known
+            ]
             every += [Step(**{**step, "doubted": True}) for step in new] if only_asks else new
             repairs |= {request.label: request.gist for request in read.requests if request.label == WITHDRAW}
         several = len({step["desk"] for step in every}) > 1
@@ -85,9 +88,9 @@ class Interpreter:
         if not any(" and " in step["gist"] for step in steps):
             return [Step(**{**step, "text": part.text}) for step in steps]
         # One gist for two requests would confuse the desk, and its label may hide an order.
-        if acts(part.topic, self.desks) and not any(acts(_topic(step), self.desks) for step in steps):
+        if acts(part.topic, self.desks) and not any(acts(full_topic(step), self.desks) for step in steps):
             return []
-        named = [step for step in steps if _topic(step) != search_of(part.desk, self.desks)] or steps
+        named = [step for step in steps if full_topic(step) != search_of(part.desk, self.desks)] or steps
         return [Step(**{**step, "text": part.text, "gist": ""}) for step in named]
 
     def _meant(self, read: Reading) -> Reading:
@@ -116,7 +119,7 @@ class Interpreter:
             found = place(request, text if alone else request.gist, self.desks, self.router)
             if alone and not history:
                 found = searched_instead(found, self.desks, self.router)
-            if _topic(found) not in self.once.intersection(map(_topic, steps)):
+            if full_topic(found) not in self.once.intersection(map(full_topic, steps)):
                 second = reconsidered(found, self.desks, self.router)
                 steps += [Step(**{**step, "doubted": True}) for step in second] if request.doubted else second
         return steps
@@ -144,7 +147,3 @@ class Interpreter:
 
     def _odds(self, request: Request, label: str) -> float:
         return 0 if request.label in self.actions else self.router.labels_of(request.gist).get(label, 0)
-
-
-def _topic(step: Step) -> str:
-    return f"{step['desk']}.{step['topic']}"

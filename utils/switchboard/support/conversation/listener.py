@@ -12,11 +12,12 @@ from switchboard.support.agents.reader import Reader
 from switchboard.support.app import ESCALATION, REFUSAL
 from switchboard.support.context import Context
 from switchboard.support.conversation.interpreting import Interpreter
-from switchboard.support.conversation.marks import in_sight, last_marks, offered
+from switchboard.support.conversation.marks import in_sight, last_marks
+from switchboard.support.conversation.offers import settled
 from switchboard.support.conversation.repairs import Repairer, fits
 from switchboard.support.designs.frame import direct
 from switchboard.support.formatting import listed
-from switchboard.support.routing.planning import TRUSTED, Step, acts, routed, step
+from switchboard.support.routing.planning import TRUSTED, Step, routed, step
 from switchboard.support.routing.router import OVERRIDE, Route, Router, Task
 from switchboard.support.routing.second_opinion import OTHER_PERSON, PROGRESS, WITHDRAW
 
@@ -72,18 +73,8 @@ class Listener:
             return Understood(answering, [], language)
         if self.plain and not steps and repairs and not any(fits(r, messages, context) for r in repairs):
             return Understood(routed(route.tasks), [], language)
-        offer = last_marks(messages).get("offer")
-        # In "yes, send me a link", the yes is not to the person that every doubtful answer offers.
-        beside_order = offer == self.person and any(map(self._acts, steps))
-        if "yes" in repairs and offer and offer != WITHDRAW and not beside_order:
-            agreed = step(offer, message, offered(messages))
-            steps += [agreed] * all(
-                (s["desk"], s["topic"]) != (agreed["desk"], agreed["topic"]) for s in steps
-            )
+        steps, repairs = settled(steps, repairs, messages, self.desks, self.router)
         return Understood(*self.repairer.repair(steps, repairs, messages, context), language)
-
-    def _acts(self, found: Step) -> bool:
-        return acts(f"{found['desk']}.{found['topic']}", self.desks)
 
     def _answering(
         self, messages: Sequence[BaseMessage], route: Route, previous: Sequence[Task]

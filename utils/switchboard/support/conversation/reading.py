@@ -67,7 +67,7 @@ def parse(reply: str, actions: Collection[str] = ()) -> Reading:
     """The model may put two `actions` on one line, as in `=> unlock reset_link`."""
     # It may go on to write examples of its own, which an order with its label on the same line is not.
     order = rf"{ORDER}.*=> *(?:{'|'.join(map(re.escape, actions))})$"
-    answer = re.split(rf"(?m)\n(?:\n|Agent:|Customer:(?! {order}))", reply)[0]
+    answer = re.split(rf"(?m)\n(?:\n|Agent:|Earlier customer:|Customer:(?! {order}))", reply)[0]
     answer = re.sub(r"^([A-Z][a-z]+:) (\w+)$", r"\1 \2 => \2", answer)  # it may give a label and no gist
     answer = re.sub(r"^(\w+: (?:asks|wants) [^\n=]*)\n(?!\w+:)", r"\1, ", answer)  # or break a gist in two
     lines = [line for text in answer.splitlines() if (line := LINE.fullmatch(text.strip()))]

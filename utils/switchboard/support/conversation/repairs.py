@@ -14,11 +14,12 @@ from switchboard.support.agents.routines import NOT_UNDERSTOOD, Work, tool_error
 from switchboard.support.approvals.withdrawals import requests_of, waiting
 from switchboard.support.context import Context
 from switchboard.support.conversation.marks import last_marks
+from switchboard.support.conversation.offers import NOTED
 from switchboard.support.conversation.reading import ORDER
 from switchboard.support.conversation.requests import request_status, withdraw_request
 from switchboard.support.conversation.second_thoughts import TakenBack, taken_back
 from switchboard.support.designs.frame import direct
-from switchboard.support.routing.planning import Step, acts
+from switchboard.support.routing.planning import Step, acts, full_topic
 from switchboard.support.routing.router import Router
 from switchboard.support.routing.second_opinion import PROGRESS, WITHDRAW
 
@@ -71,7 +72,7 @@ class Repairer:
         return steps, [self._answer(PROGRESS, work)] if status else []
 
     def _acts(self, found: Step) -> bool:
-        return acts(f"{found['desk']}.{found['topic']}", self.desks)
+        return acts(full_topic(found), self.desks)
 
     def _answer(self, label: str, work: Work) -> AIMessage:
         last = last_marks(work.conversation)
@@ -80,7 +81,7 @@ class Repairer:
             return desk_answer(None, "", work.findings)
         if label in ("thanks", "yes"):
             return direct(ANYTHING_ELSE, "answered")
-        if label == "no" and last:
+        if label in ("no", NOTED) and last:
             return direct(LEFT_ALONE, "answered", misses=last.get("misses", 0))
         # Advice that did not work is the second miss: the first was the advice.
         misses = last.get("misses", 0) + 1 + (label == "not_helped" and bool(last))

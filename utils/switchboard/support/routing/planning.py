@@ -33,6 +33,11 @@ def step(topic: str, text: str, gist: str = "", detail: str = "") -> Step:
     return Step(desk=desk, topic=name, text=text, gist=gist, detail=detail)
 
 
+def full_topic(found: Step) -> str:
+    """Its topic, written `desk.topic`."""
+    return f"{found['desk']}.{found['topic']}"
+
+
 def routed(tasks: Sequence[Task]) -> list[Step]:
     return [step(task.topic, task.text) for task in tasks]
 
@@ -95,7 +100,7 @@ def searched_instead(read: Step, desks: Sequence[Desk], router: Router) -> Step:
 
 def plan(steps: Sequence[Step], desks: Sequence[Desk]) -> list[Job]:
     """Questions go first and together, one job a desk. Then each action in turn, since it may hang on their answers."""
-    actions = [s for s in steps if acts(f"{s['desk']}.{s['topic']}", desks) or s["desk"] == ESCALATION]
+    actions = [s for s in steps if acts(full_topic(s), desks) or s["desk"] == ESCALATION]
     questions = [s for s in steps if s not in actions]
     jobs = [
         Job(desk=desk, tasks=[s for s in questions if s["desk"] == desk], wave=0)

@@ -5,7 +5,16 @@ from collections.abc import Mapping, Sequence
 from switchboard.support.agents.desks import Desk
 from switchboard.support.app import REFUSAL
 from switchboard.support.conversation.reading import ORDER, QUESTION, Request
-from switchboard.support.routing.planning import TRUSTED, UNLIKELY, Step, place, search_of, step, topic_of
+from switchboard.support.routing.planning import (
+    TRUSTED,
+    UNLIKELY,
+    Step,
+    full_topic,
+    place,
+    search_of,
+    step,
+    topic_of,
+)
 from switchboard.support.routing.router import SURE, Router
 
 # Labels of gists that are no desk's.
@@ -59,4 +68,4 @@ def _together(read: Step, other: Step, desks: Sequence[Desk], router: Router) ->
 
 
 def _searches(found: Step, desks: Sequence[Desk]) -> bool:
-    return f"{found['desk']}.{found['topic']}" == search_of(found["desk"], desks)
+    return full_topic(found) == search_of(found["desk"], desks)
