@@ -72,3 +72,15 @@ def test_a_remark_does_not_withdraw_a_request():
     assert "Do you want me to withdraw" in chat.say("Never mind", *doubt).answer
     run = chat.say("ok so it is still waiting, I see", YES)
     assert (chat.effects, run.tool_calls[0]["name"]) == (["plan_change Home 500"], "request_status")
+
+
+@pytest.mark.parametrize(
+    ("offer", "reading"),
+    [(UNLOCK, "English: agrees to unlock => unlock"), (PERSON, f"{YES}\nwants a reset link => reset_link")],
+)
+def test_a_remark_that_is_read_as_an_order_does_nothing(offer, reading):
+    chat = Chat(offer[0])
+    chat.say(*offer[1])
+    choice = "unlock the account" if offer is UNLOCK else "send a link"
+    chat.say("Very good, thank you. My niece will do it with me on Sunday.", reading, choice)
+    assert chat.effects == []

@@ -15,13 +15,13 @@ from switchboard.support.app import ESCALATION, REFUSAL
 from switchboard.support.conversation.marks import last_marks, offered
 from switchboard.support.routing.classifier import Classifier, load_or_train
 from switchboard.support.routing.planning import TRUSTED, Step, acts, full_topic, step
-from switchboard.support.routing.router import Router
+from switchboard.support.routing.router import SURE, Router
 from switchboard.support.routing.second_opinion import PROGRESS, WITHDRAW
 from switchboard.support.routing.training_data import load_examples
 
 REPLIES = Path(__file__).with_name("replies")  # model-written, a file for each label
-ACCEPTED = 0.6  # below this, the customer is asked again
-ONLY_A_REMARK = 0.9  # above this, they are not
+ACCEPTED = 0.6  # the probability of a yes below which no person is fetched
+ONLY_A_REMARK = 0.9  # above this, the offer is not made again
 NOTED = "noted"  # stands in for the model's "yes" to such a remark
 
 
@@ -32,31 +32,37 @@ def settled(
     desks: Sequence[Desk],
     router: Router,
 ) -> tuple[list[Step], dict[str, str]]:
-    """The model's reading, with the offered step added, marked as doubted or taken out."""
+    """The model's reading, with the offered step added for a yes, and the actions in doubt marked or taken out."""
     last, message = last_marks(messages), prompting.question(messages)
-    offer = last.get("offer", "")
-    agrees, person = "yes" in repairs, offer.partition(".")[0] == ESCALATION
-    taken = [found for found in steps if full_topic(found) == offer]
-    others = [found for found in steps if full_topic(found) != offer]
-    if not offer or not (agrees or (person and taken)):
+    offer, agrees = last.get("offer", ""), "yes" in repairs
+    taken = offer in map(full_topic, steps)
+    if not offer or not (agrees or taken):
         return steps, repairs
+    actions = [s for s in steps if full_topic(s) == offer or (agrees and acts(full_topic(s), desks))]
     # In "yes, send me a link", the yes is not to the person that every doubtful answer offers.
-    if not taken and offer != WITHDRAW and not (person and any(acts(full_topic(s), desks) for s in others)):
-        taken = [step(offer, message, offered(messages))]
+    if not (taken or offer == WITHDRAW or (actions and offer.startswith(f"{ESCALATION}."))):
+        agreed = step(offer, message, offered(messages))
+        steps, actions = [*steps, agreed], [*actions, agreed]
+    if last.get("status") == "needs_clarification" and not offered(messages):
+        return steps, repairs  # "which one?" and "how much?" are no offers
     odds = _classifier(router.classifier.model).probabilities([message])[0]
-    if person:  # an order is then for something else, unless the router sees a person in it
-        accepts = odds["accepts"] >= ACCEPTED or router.desks(message).get(ESCALATION, 0) >= TRUSTED
-    else:
-        accepts = odds["accepts"] + odds["orders"] >= ACCEPTED
-    asked_which = last.get("status") == "needs_clarification" and not offered(messages)
-    if accepts or asked_which:
-        return others + taken, repairs
-    rest = {label: gist for label, gist in repairs.items() if label != "yes"}
-    if offer == WITHDRAW:
-        return steps, rest | {PROGRESS: ""}  # they hear that it still waits
-    if odds["remarks"] >= ONLY_A_REMARK and all(found["desk"] == REFUSAL for found in others):
-        return [], rest if set(rest) - {"thanks"} else {NOTED: ""}
-    return others + [Step(**{**found, "doubted": True}) for found in taken], rest
+    doubted = [found for found in actions if not _asked_for(found, message, odds, router)]
+    keeps_request = offer == WITHDRAW and odds["remarks"] >= SURE
+    if not (doubted or keeps_request):
+        return steps, repairs
+    if odds["remarks"] >= ONLY_A_REMARK:
+        steps = [found for found in steps if found not in doubted and found["desk"] != REFUSAL]
+    steps = [Step(**{**found, "doubted": True}) if found in doubted else found for found in steps]
+    # Either way, they hear that nothing has changed.
+    rest = {label: gist for label, gist in repairs.items() if label not in ("yes", "thanks")}
+    return steps, (rest | {PROGRESS: ""} if offer == WITHDRAW else rest or {NOTED: ""})
+
+
+def _asked_for(action: Step, message: str, odds: dict[str, float], router: Router) -> bool:
+    if action["desk"] != ESCALATION:
+        return odds["remarks"] < SURE
+    # Here an order is for something else, such as "send me one", unless the router sees a person in it.
+    return odds["accepts"] >= ACCEPTED or router.desks(message).get(ESCALATION, 0) >= TRUSTED
 
 
 @cache
