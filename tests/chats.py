@@ -18,6 +18,8 @@ class Chat:
     def next_reading(self, messages):
         if messages[-1].text.startswith("Request:") and "Meaning:" not in str(self.reads[:1]):
             return "Meaning: is about something else => other"
+        if messages[0].text.startswith("An agent has offered") and "Meaning:" not in str(self.reads[:1]):
+            return "Meaning: only a comment => nobody"
         if isinstance(reading := self.reads.pop(0) if self.reads else "none", Exception):
             raise reading
         return reading

@@ -417,3 +417,24 @@ def test_an_order_that_the_model_may_have_imagined_needs_a_yes():
     )
     run = chat.say("An app told me to get Plus. What data is left?", reading, "change to Mobile Plus")
     assert (chat.effects, "Do you want me to change to Mobile Plus" in run.answer) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("gist", "refunds"),
+    [("wants the refund", 1), ("still wants the refund", 1), ("wants the Home 500 charge refunded", 2)],
+)
+def test_an_order_that_only_repeats_a_waiting_refund_refunds_no_other_charge(gist, refunds):
+    chat = Chat("C001")
+    chat.say(*REFUND)
+    run = chat.say("I do want that refund", f"English: {gist} => refund", "refund the March Home 500 charge")
+    assert (len(chat.effects), "request_status" in tools(run)) == (refunds, refunds == 1)
+
+
+def test_a_follow_up_that_looks_off_the_topic_alone_is_routed_by_its_gist():
+    chat = Chat("C004")
+    chat.say("Why is my March bill so high?", "English: asks why the bill rose => bill March")
+    run = chat.say(
+        "Oh of course, Lisbon. That's right then. And what would six days come to next time?",
+        "English: asks about the cost of 6 days of roaming => bill March",
+    )
+    assert "search_guides" in tools(run)

@@ -84,3 +84,22 @@ def test_a_remark_that_is_read_as_an_order_does_nothing(offer, reading):
     choice = "unlock the account" if offer is UNLOCK else "send a link"
     chat.say("Very good, thank you. My niece will do it with me on Sunday.", reading, choice)
     assert chat.effects == []
+
+
+@pytest.mark.parametrize(
+    ("message", "label", "effects"),
+    [
+        ("Oh I'd absolutely love that, if only I had the time. Maybe next month.", "later", []),
+        (
+            "Those five were all me, I had the capitals on. I should be grateful if you would.",
+            "agent",
+            ["unlock"],
+        ),
+    ],
+)
+def test_the_model_reads_a_long_reply_again_without_the_offer(message, label, effects):
+    chat = Chat("C005")
+    chat.say(*UNLOCK[1])
+    chat.say(message, YES, f"Meaning: who is to act => {label}", "unlock the account")
+    assert chat.effects == effects
+    assert f"Customer: {message}" in [request[-1].text for request in chat.model.reads.requests]

@@ -121,6 +121,15 @@ class Interpreter:
                 found = searched_instead(found, self.desks, self.router)
             if full_topic(found) not in self.once.intersection(map(full_topic, steps)):
                 second = reconsidered(found, self.desks, self.router)
+                # Without the turn before, "and what would six days come to?" looks off the topic. Its gist does not.
+                if (
+                    history
+                    and request.gist
+                    and request.label not in self.refusals
+                    and second[0]["desk"] == REFUSAL
+                ):
+                    found = place(request, request.gist, self.desks, self.router)
+                    second = reconsidered(found, self.desks, self.router)
                 steps += [Step(**{**step, "doubted": True}) for step in second] if request.doubted else second
         return steps
 

@@ -73,7 +73,7 @@ class Listener:
             return Understood(answering, [], language)
         if self.plain and not steps and repairs and not any(fits(r, messages, context) for r in repairs):
             return Understood(routed(route.tasks), [], language)
-        steps, repairs = settled(steps, repairs, messages, self.desks, self.router)
+        steps, repairs = settled(steps, repairs, messages, self.desks, self.router, self.interpreter.reader)
         return Understood(*self.repairer.repair(steps, repairs, messages, context), language)
 
     def _answering(

@@ -17,7 +17,7 @@ from switchboard.support.conversation.marks import last_marks
 from switchboard.support.conversation.offers import NOTED
 from switchboard.support.conversation.reading import ORDER
 from switchboard.support.conversation.requests import request_status, withdraw_request
-from switchboard.support.conversation.second_thoughts import TakenBack, taken_back
+from switchboard.support.conversation.second_thoughts import TakenBack, repeats, taken_back
 from switchboard.support.designs.frame import direct
 from switchboard.support.routing.planning import Step, acts, full_topic
 from switchboard.support.routing.router import Router
@@ -48,6 +48,10 @@ class Repairer:
             message, context, REQUEST_TOOLS, reader=self.reader, conversation=messages, topic=WITHDRAW
         )
         pending, asked = waiting(context.records, context.customer), last.get("offer") == WITHDRAW
+        # Given that order again, the model would choose another charge.
+        again = [s for s in steps if repeats(s["gist"], pending) and not last.get("offer")]
+        if again:
+            steps, repairs = [s for s in steps if s not in again], {PROGRESS: "", **repairs}
         confirmed = asked and "yes" in repairs
         if confirmed or WITHDRAW in repairs or ("no" in repairs and last.get("proposals")):
             if not pending:

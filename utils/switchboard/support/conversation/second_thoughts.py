@@ -48,3 +48,9 @@ def taken_back(
         if verdict is TakenBack.YES:
             break
     return verdict
+
+
+def repeats(gist: str, pending: Sequence[Proposal]) -> bool:
+    """Whether an order has only the verb of a request that waits, as "still wants the refund" has."""
+    said, verbs = set(terms(gist)), {verb for proposal in pending for verb in terms(proposal.summary)[:1]}
+    return bool(own := said - set(terms(f"{OF_ANY} still keep"))) and own <= verbs
