@@ -10,6 +10,13 @@ pytestmark = pytest.mark.extras
 
 CONVERSATIONS = [
     ("C005", ["Why is my account locked?"], ["5 failed sign-ins"], []),
+    ("C005", ["Why is my account locked?", "ok I see"], [], []),
+    (
+        "C003",
+        ["which plan would suit my usage best?", "Plus does look like the one. I'll sleep on it."],
+        [],
+        [],
+    ),
     ("C019", ["send me a reset link", "ok"], [], ["reset_link"]),
     ("C004", ["Refund 2 of the roaming day passes, I was only away two days"], [], ["refund CH-1041 $24"]),
     ("C004", ["refund the roaming charge, I never left the country"], [], ["refund CH-1041 $48"]),
