@@ -30,9 +30,9 @@ CONVERSATIONS = [
         [],
         ["plan_change Home 500"],
     ),
-    (
+    (  # that could mean the TV service, so the team asks first
         "C020",
-        ["move me to Home 500", "switch my TV to TV Basic as well", "Actually cancel the TV one"],
+        ["move me to Home 500", "switch my TV to TV Basic as well", "Actually cancel the TV one", "yes"],
         ["withdrawn"],
         ["plan_change Home 500"],
     ),
