@@ -13,15 +13,13 @@ from switchboard.support.app import ESCALATION, REFUSAL
 from switchboard.support.context import Context
 from switchboard.support.conversation.interpreting import Interpreter
 from switchboard.support.conversation.marks import in_sight, last_marks
-from switchboard.support.conversation.offers import settled
+from switchboard.support.conversation.offers import SHORT_REPLY, settled
 from switchboard.support.conversation.repairs import Repairer, fits
 from switchboard.support.designs.frame import direct
 from switchboard.support.formatting import listed
 from switchboard.support.routing.planning import TRUSTED, Step, routed, step
 from switchboard.support.routing.router import OVERRIDE, Route, Router, Task
 from switchboard.support.routing.second_opinion import OTHER_PERSON, PROGRESS, WITHDRAW
-
-SHORT_REPLY = 5  # words: any longer, and a reply to the router's question is a request in its own right
 
 ONLY_THEIR_OWN = "I cannot help with another person's account. They can write to us themselves."
 

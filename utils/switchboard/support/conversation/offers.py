@@ -23,7 +23,7 @@ from switchboard.support.routing.second_opinion import PROGRESS, WITHDRAW
 from switchboard.support.routing.training_data import load_examples
 
 REPLIES = Path(__file__).with_name("replies")  # model-written, a file for each label
-SHORT_REPLY = 5  # words
+SHORT_REPLY = 5  # words: any longer, and a reply to a question may say something of its own
 ONLY_A_REMARK = 0.9  # above this, the offer is not made again
 NOTED = "noted"  # stands in for the model's "yes" to such a remark
 
